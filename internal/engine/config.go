@@ -1,0 +1,102 @@
+// Package engine runs one pipeline.
+//
+// The stream of every source server and the windows of the copy feed one
+// sequencer, which passes each row through loopguard, transform and route and
+// folds it into the open batch of a lane. A lane commits one batch after another
+// to one target database. All of the sequencer's state is behind one monitor, so
+// there is a single order of events, and no I/O happens inside it.
+package engine
+
+import (
+	"context"
+	"log/slog"
+
+	"syncer/internal/config"
+	"syncer/route"
+	"syncer/schema"
+	"syncer/sink"
+	"syncer/source"
+)
+
+// Config is all that one attempt at a pipeline needs.
+type Config struct {
+	Pipeline *config.Pipeline
+	Connect  Connector
+	// ClaimEpoch returns an epoch that is above the given one and that no other
+	// attempt, on any node, has or will be given.
+	ClaimEpoch func(ctx context.Context, above uint64) (uint64, error)
+	Orders     Orders
+	// Fed says that another pipeline creates the source's tables, so that a missing
+	// one is to be waited for.
+	Fed      bool
+	Log      *slog.Logger
+	Counters *Counters
+
+	// At is called at each named Point, outside the monitor. It may be nil.
+	At func(Point)
+}
+
+// Point names a moment at which a test can hold the flow to force a race.
+type Point string
+
+// The points.
+const (
+	WindowOpened Point = "window opened" // touched keys are being recorded; nothing is read yet
+	WindowRead   Point = "window read"   // the rows are read but not yet in the stream
+)
+
+// Orders are an operator's standing instructions. Carrying one out twice does no harm.
+type Orders struct {
+	// Recopy holds a token for each table to be copied again. The target remembers
+	// the last token it has served, so a new copy needs a new one.
+	Recopy map[string]string `json:"recopy,omitempty"`
+	// Statement decides a HeldStatement.
+	Statement Decision `json:"statement,omitzero"`
+}
+
+// Decision answers the HeldStatement with that ID.
+type Decision struct {
+	ID    string `json:"id"`
+	Apply bool   `json:"apply"` // else skip
+}
+
+// Connector reaches both ends of a pipeline.
+type Connector func(ctx context.Context) (*Ends, error)
+
+// Ends are the two stores of a pipeline, connected.
+type Ends struct {
+	Sources []Source
+	Targets []Target // one for each database of the target store, in its order
+	Tables  Tables
+	// Busy says why bulk reading should rest just now, or returns "".
+	Busy  func(ctx context.Context) (string, error)
+	Close func()
+}
+
+// Source is one server of the source store.
+type Source struct {
+	source.Server
+	Name string
+	// Databases are the indexes of the store's databases on this server, ascending.
+	Databases []int
+	Open      source.Opener
+	// OpenBulk serves the copy, and may reach a replica.
+	OpenBulk source.Opener
+}
+
+// Target is one database of the target store.
+type Target struct {
+	sink.Lane
+	Name string
+	Open source.Opener
+	// Tables lists the tables in the database; it is empty if there is no database.
+	Tables func(ctx context.Context) (map[string]bool, error)
+}
+
+// Tables maintains the definitions of the target's shard tables.
+type Tables interface {
+	// Create makes the shards that are missing, without the indexes that can wait.
+	Create(ctx context.Context, shards []route.Shard, def *schema.Table) error
+	// BuildIndexes adds the indexes that Create left out.
+	BuildIndexes(ctx context.Context, shards []route.Shard, def *schema.Table) error
+}

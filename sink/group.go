@@ -1,0 +1,150 @@
+package sink
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"syncer/change"
+)
+
+// Group is a batch's writes to one destination, at most one for a key. Keys are
+// compared as bytes: a respelled key is a delete and an insert, and a sink that
+// applies deletes first needs no collation logic.
+type Group struct {
+	Destination
+	// Patient says that a row which a unique key refuses is to become a Doubt: the
+	// row in its way may be stale. Otherwise the refusal fails the commit.
+	Patient bool
+
+	writes []Write
+	index  map[string]int32
+	arena  *arena
+}
+
+// Write is the net effect of a batch on one key.
+type Write struct {
+	Key change.Row
+	// Row is nil for a delete. An insert followed by a delete is still a delete,
+	// since a chunk of the copy may have put the row there.
+	Row change.Row
+
+	expect uint64 // Guarded: the digest of the row that the first change replaced
+	origin int32  // Guarded, Forced: the source shard that Row came from
+	Tries  uint8  // Forced: as in the Doubt being repaired
+	Rule   Rule
+}
+
+// Rule says when a write may be made.
+type Rule uint8
+
+// The rules. All but Blind act only on a row whose key is the same to the byte.
+const (
+	// Blind is for a table with one source shard, whose changes arrive in order.
+	Blind Rule = iota
+	// Guarded is for a table with several. The write is made only over the row that
+	// its source shard had, or over none; else the key is in doubt.
+	Guarded
+	// Contested keys were changed by two source shards. They are left to a repair.
+	Contested
+	// Forced writes are repairs: they hold what the origin holds.
+	Forced
+)
+
+// NoOrigin is the source shard of a row that no source shard holds.
+const NoOrigin = -1
+
+// writeCost is the memory that a write needs beside its key and row: itself,
+// its place in the index, and the slack of both.
+const writeCost = 128
+
+// Put folds in a change of a table with one source shard. A nil row deletes.
+func (g *Group) Put(key, row change.Row) {
+	w, _ := g.write(key)
+	g.setRow(w, row)
+}
+
+// Merge folds in a change that one of several source shards made, from before to row.
+func (g *Group) Merge(origin int, key, before, row change.Row) {
+	w, first := g.write(key)
+	switch {
+	case first:
+		w.Rule, w.origin, w.expect = Guarded, int32(origin), digest(before)
+	case w.origin != int32(origin):
+		w.Rule = Contested
+	case w.Rule == Forced && row == nil:
+		// Another source shard may hold the key by now, as after any delete.
+		w.Rule = Contested
+	}
+	g.setRow(w, row)
+}
+
+// Force replaces all that the batch held for a key with what the origin holds.
+func (g *Group) Force(origin int, key, row change.Row, tries int) {
+	w, _ := g.write(key)
+	w.Rule, w.origin, w.Tries = Forced, int32(origin), uint8(min(tries, 255))
+	g.setRow(w, row)
+}
+
+func (g *Group) write(key change.Row) (w *Write, first bool) {
+	if i, ok := g.index[string(key)]; ok {
+		return &g.writes[i], false
+	}
+	key = g.arena.keep(key, 0)
+	g.arena.held += writeCost
+	// Invariant: a key's bytes never change, so the index can share them.
+	g.index[unsafe.String(unsafe.SliceData(key), len(key))] = int32(len(g.writes))
+	g.writes = append(g.writes, Write{Key: key})
+	return &g.writes[len(g.writes)-1], true
+}
+
+// setRow reuses the room of the previous image, so a hot key costs memory once.
+func (g *Group) setRow(w *Write, row change.Row) {
+	const growth = 4
+	switch {
+	case row == nil:
+		w.Row = nil
+	case len(row) <= cap(w.Row):
+		w.Row = append(w.Row[:0], row...)
+	default:
+		w.Row = g.arena.keep(row, growth)
+	}
+}
+
+// Sorted returns the writes ordered by their keys' bytes, which for integers
+// from zero up is the order of the index. The group takes no changes afterwards.
+func (g *Group) Sorted() []Write {
+	if g.index != nil {
+		g.index = nil
+		slices.SortFunc(g.writes, func(a, b Write) int { return bytes.Compare(a.Key, b.Key) })
+	}
+	return g.writes
+}
+
+// Inserts reports whether the write expects to find no row.
+func (w *Write) Inserts() bool { return w.Rule == Guarded && w.expect == absent && w.Row != nil }
+
+// Judge decides a write that is not Blind, given the target's row for its key, or nil.
+func (w *Write) Judge(found change.Row) (write, doubt bool) {
+	switch w.Rule {
+	case Guarded:
+		ours := found == nil || digest(found) == w.expect
+		// A row that moves between source shards can arrive as insert, then delete.
+		return ours, !ours || w.Row == nil
+	case Contested:
+		return false, true
+	case Blind, Forced:
+	}
+	return !bytes.Equal(found, w.Row), false
+}
+
+const absent = 0
+
+func digest(row change.Row) uint64 {
+	if row == nil {
+		return absent
+	}
+	return xxhash.Sum64(row) | 1
+}
