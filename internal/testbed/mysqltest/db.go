@@ -3,7 +3,6 @@ package mysqltest
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -59,7 +58,7 @@ func (db *DB) Exec(t testing.TB, statements ...string) {
 	if err != nil {
 		t.Fatalf("connect to %s: %v", db.Name, err)
 	}
-	defer discard(conn)
+	defer testbed.Discard(conn)
 	for _, statement := range statements {
 		if _, err := conn.ExecContext(t.Context(), statement); err != nil {
 			t.Fatalf("%.300s: %v", statement, err)
@@ -80,7 +79,16 @@ func (db *DB) Value(t testing.TB, query string) string {
 	return value.String
 }
 
-// discard closes a connection rather than hand its session back to the pool.
-func discard(conn *sql.Conn) {
-	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+// Table names one of the database's tables for the comparer.
+func (db *DB) Table(name string) testbed.Table {
+	return testbed.Table{Server: db.Server, Database: db.Name, Name: name}
+}
+
+// Tables names several of the database's tables for the comparer.
+func (db *DB) Tables(names ...string) []testbed.Table {
+	tables := make([]testbed.Table, len(names))
+	for i, name := range names {
+		tables[i] = db.Table(name)
+	}
+	return tables
 }

@@ -78,3 +78,50 @@ func Eventually(t testing.TB, what string, check func() error) {
 		time.Sleep(pause)
 	}
 }
+
+// WantEqual fails the test unless the comparison holds now.
+func WantEqual(t testing.TB, comparison testbed.Comparison) {
+	t.Helper()
+	if err := comparison.Check(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// AwaitEqual fails the test unless the comparison comes to hold.
+func AwaitEqual(t testing.TB, comparison testbed.Comparison) {
+	t.Helper()
+	Eventually(t, "the shards to equal the source", func() error { return comparison.Check(t.Context()) })
+}
+
+// Proxy starts a proxy in front of server, and closes it when the test ends.
+func Proxy(t testing.TB, server *testbed.MySQL) *testbed.Proxy {
+	t.Helper()
+	proxy, err := testbed.StartProxy(t.Context(), server)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(proxy.Close)
+	return proxy
+}
+
+// Replica starts a read-only replica of source for this test alone, and waits
+// until it has caught up. The source's whole binlog is replayed, so it should not be a shared one.
+func Replica(t testing.TB, source *testbed.MySQL) *testbed.MySQL {
+	t.Helper()
+	replica := Own(t, testbed.Options{Version: source.Version()})
+	if err := replica.Replicate(t.Context(), source); err != nil {
+		t.Fatal(err)
+	}
+	CatchUp(t, replica, source)
+	return replica
+}
+
+// CatchUp waits until replica has executed all that source has now.
+func CatchUp(t testing.TB, replica, source *testbed.MySQL) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	defer cancel()
+	if err := replica.CatchUp(ctx, source); err != nil {
+		t.Fatal(err)
+	}
+}
