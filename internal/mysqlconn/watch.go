@@ -1,0 +1,90 @@
+package mysqlconn
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"syncer/change"
+	"syncer/internal/fault"
+)
+
+const (
+	watchInterval = time.Second
+	overdueAfter  = 3 // intervals without a byte before the server is asked why
+)
+
+var errDeadLink = fault.Transient(errors.New("the connection has gone silent, and the server is not working on it or cannot be reached"))
+
+// watch closes the link once it is stuck. A timeout cannot decide that, since
+// an index may take hours to build, so the server is asked.
+func (e Endpoint) watch(l *link) {
+	var ended uint64
+	silent := 0
+	for l.pause() {
+		now := l.ended.Load()
+		if now != ended || now == l.begun.Load() {
+			ended, silent = now, 0
+		} else if silent++; silent == overdueAfter {
+			e.examine(l, ended)
+			silent = 0
+		}
+	}
+}
+
+// pause waits for one interval and reports whether the link is still open.
+func (l *link) pause() bool {
+	select {
+	case <-l.life.Done():
+		return false
+	case <-time.After(watchInterval):
+		return true
+	}
+}
+
+// examine closes a link that has completed nothing since ended, unless its
+// session is working. It then ends the session, which may be holding locks.
+func (e Endpoint) examine(l *link, ended uint64) {
+	var s sessionState
+	probe, err := e.open(l.life)
+	if err == nil {
+		defer probe.Close()
+		s, err = e.findSession(l.life, probe, l.session)
+	}
+	// A server that turns the question down, say for want of free connections, is alive.
+	if s.working() || Code(err) != 0 {
+		return
+	}
+	// The reply may have left the server just before it was asked.
+	if !l.pause() || l.ended.Load() != ended {
+		return
+	}
+	l.fail(errDeadLink)
+	if s.id != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), e.timeout)
+		defer cancel()
+		_, _ = probe.Exec(ctx, []byte("KILL "+s.id)) // failing that, the server's timeouts end it
+	}
+}
+
+// sessionState is a row of the process list; the zero value is a session that is gone.
+type sessionState struct{ id, command, state string }
+
+// working reports whether the session has a reason to be silent. One that is
+// blocked on the network has none, nor has a binlog dump, which sends heartbeats.
+func (s sessionState) working() bool {
+	running := s.command == "Query" || s.command == "Prepare" || s.command == "Execute"
+	return running && s.state != "Sending to client" && s.state != "Receiving from client"
+}
+
+// findSession needs no privilege: an account always sees its own sessions.
+func (e Endpoint) findSession(ctx context.Context, probe *Conn, name string) (s sessionState, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.timeout)
+	defer cancel()
+	query := "SELECT id, command, state FROM information_schema.processlist WHERE id = IS_USED_LOCK(" + QuoteText(name) + ")"
+	err = probe.Query(ctx, []byte(query), func(row change.Row) error {
+		s = sessionState{string(row.Value(0)), string(row.Value(1)), string(row.Value(2))}
+		return nil
+	})
+	return s, err
+}
