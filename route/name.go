@@ -1,0 +1,88 @@
+package route
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"syncer/internal/suggest"
+)
+
+// maxNameLength is MySQL's limit on a table name, in characters.
+const maxNameLength = 64
+
+var (
+	placeholder  = regexp.MustCompile(`\{([^{}:]*)(?::([^{}]*))?\}`)
+	zeroPadding  = regexp.MustCompile(`^0[1-9]$`)
+	placeholders = []string{"table", "shard", "database", "index"}
+)
+
+// template is a parsed table name such as "orders_{shard:04}".
+type template []part
+
+// part is literal text followed by a placeholder, which the last part lacks.
+type part struct {
+	literal, placeholder string
+	width                int
+}
+
+// parseTemplate returns nil after adding a problem.
+func parseTemplate(text string, problems *findings) template {
+	literals := placeholder.Split(text, -1)
+	if strings.ContainsAny(strings.Join(literals, ""), "{}") {
+		problems.add("name", fmt.Sprintf("%q has an unmatched brace", text), `write placeholders as in "orders_{shard:04}"`)
+		return nil
+	}
+	var t template
+	for i, match := range placeholder.FindAllStringSubmatch(text, -1) {
+		name, format := match[1], match[2]
+		if !slices.Contains(placeholders, name) {
+			problems.add("name", "unknown placeholder "+match[0], suggest.Fix(name, placeholders))
+			return nil
+		}
+		if format != "" && (name == "table" || !zeroPadding.MatchString(format)) {
+			problems.add("name", "unknown format in "+match[0], "only numbers take one: {shard:04} pads with zeros to four digits")
+			return nil
+		}
+		width, _ := strconv.Atoi(format) // Zero when there is no format.
+		t = append(t, part{literal: literals[i], placeholder: name, width: width})
+	}
+	return append(t, part{literal: literals[len(t)]})
+}
+
+// expand names a shard; index is its position among the shards of its database.
+func (t template) expand(table string, shard, database, index int) string {
+	var name []byte
+	for _, p := range t {
+		name = append(name, p.literal...)
+		switch p.placeholder {
+		case "table":
+			name = append(name, table...)
+		case "shard":
+			name = fmt.Appendf(name, "%0*d", p.width, shard)
+		case "database":
+			name = fmt.Appendf(name, "%0*d", p.width, database)
+		case "index":
+			name = fmt.Appendf(name, "%0*d", p.width, index)
+		}
+	}
+	return string(name)
+}
+
+func checkTableName(name string, problems *findings) bool {
+	switch n := utf8.RuneCountInString(name); {
+	case n > maxNameLength:
+		problems.add("name", fmt.Sprintf("the table name %.80q has %d characters", name, n),
+			fmt.Sprintf("shorten it: MySQL allows %d", maxNameLength))
+	case n == 0 || strings.HasSuffix(name, " ") || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff || unicode.IsControl(r) }):
+		problems.add("name", fmt.Sprintf("%q cannot be a table name", name),
+			"use a name without trailing spaces, control characters or characters beyond U+FFFF")
+	default:
+		return true
+	}
+	return false
+}
