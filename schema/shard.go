@@ -1,0 +1,46 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Shard returns the definition of a copy of the table under another name. It has
+// no foreign keys, since a parent row may be on another shard or arrive later.
+//
+// The names of CHECK constraints are shared by a whole database, so each is made
+// of the copy's name and the constraint's content. The mark _syncer_ keeps MySQL
+// from taking it for a name of its own making.
+func (t *Table) Shard(name string) *Table {
+	out := *t
+	out.Name, out.ForeignKeys, out.Checks = name, nil, nil
+	for _, c := range t.Checks {
+		prefix := []rune(name)
+		c.Name = fmt.Sprintf("%s_syncer_%016x", string(prefix[:min(len(prefix), 40)]), xxhash.Sum64String(name+"\x00"+c.Definition))
+		if !slices.Contains(out.Checks, c) {
+			out.Checks = append(out.Checks, c)
+		}
+	}
+	return &out
+}
+
+// Defer splits off the indexes that can be built after the rows are in: all but
+// the unique ones and one that an AUTO_INCREMENT column needs.
+func (t *Table) Defer() (bare *Table, deferred []Index) {
+	out := *t
+	out.Indexes = nil
+	for _, x := range t.Indexes {
+		needed := slices.ContainsFunc(t.Columns, func(c Column) bool {
+			return c.AutoIncrement && x.begins(c.Name) &&
+				!slices.ContainsFunc(out.Indexes, func(kept Index) bool { return kept.begins(c.Name) })
+		})
+		if x.Unique || needed {
+			out.Indexes = append(out.Indexes, x)
+		} else {
+			deferred = append(deferred, x)
+		}
+	}
+	return &out, deferred
+}
