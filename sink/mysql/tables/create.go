@@ -1,0 +1,66 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"syncer/internal/mysqlconn"
+	"syncer/route"
+	"syncer/schema"
+)
+
+const createSessions = 4
+
+// Create makes the databases and shard tables that are missing, without the
+// indexes that BuildIndexes adds later. It leaves existing tables as they are.
+func (s *Set) Create(ctx context.Context, shards []route.Shard, def *schema.Table) error {
+	return s.eachDatabase(ctx, shards, func(ctx context.Context, d Database, tables []string) error {
+		if err := d.create(ctx, tables, def); err != nil {
+			return fmt.Errorf("create the tables for %s in database %s: %w", def.Name, d.Name, err)
+		}
+		return nil
+	})
+}
+
+func (d Database) create(ctx context.Context, tables []string, def *schema.Table) error {
+	existing, err := d.names(ctx, "SHOW TABLES FROM "+mysqlconn.QuoteName(d.Name))
+	if mysqlconn.Code(err) == errNoDatabase {
+		err = d.with(ctx, func(s *session) error {
+			return s.exec(ctx, "CREATE DATABASE IF NOT EXISTS "+mysqlconn.QuoteName(d.Name))
+		})
+	}
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(tables, func(table string) bool { return slices.Contains(existing, table) })
+	if len(missing) == 0 {
+		return nil
+	}
+	if err := d.with(ctx, func(s *session) error { return s.markUnindexed(ctx, missing) }); err != nil {
+		return err
+	}
+	bare, _ := def.Defer()
+	return d.eachTable(ctx, missing, createSessions, func(ctx context.Context, s *session, table string) error {
+		return s.exec(ctx, "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+bare.Shard(table).Body())
+	})
+}
+
+// markUnindexed records tables before they are made. Invariant: _syncer.unindexed
+// lists every table of our making that may lack an index, and none of the user's.
+func (s *session) markUnindexed(ctx context.Context, tables []string) error {
+	rows := make([]string, len(tables))
+	for i, table := range tables {
+		rows[i] = "(" + mysqlconn.QuoteText(s.database) + "," + mysqlconn.QuoteText(table) + ")"
+	}
+	insert := "INSERT IGNORE INTO _syncer.unindexed VALUES " + strings.Join(rows, ",")
+	err := s.exec(ctx, insert)
+	if code := mysqlconn.Code(err); code != errNoDatabase && code != errNoTable {
+		return err
+	}
+	return s.exec(ctx, "CREATE DATABASE IF NOT EXISTS _syncer",
+		`CREATE TABLE IF NOT EXISTS _syncer.unindexed (
+			database_name VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL,
+			PRIMARY KEY (database_name, table_name)) ENGINE=InnoDB`, insert)
+}

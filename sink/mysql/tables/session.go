@@ -1,0 +1,95 @@
+package tables
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/cespare/xxhash/v2"
+
+	"syncer/internal/mysqlconn"
+	"syncer/internal/mysqlschema"
+	"syncer/schema"
+)
+
+// MySQL's error numbers.
+const (
+	errNoDatabase  = 1049
+	errNoTable     = 1146
+	errLockTimeout = 1205
+	errDeadlock    = 1213
+)
+
+// ddlSettings accept any definition that a source can have, such as one with a
+// zero date for a default. A statement that waits for a table's metadata lock
+// blocks everyone who comes after it, so it gives way after a second.
+const ddlSettings = "SET sql_mode = 'NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'," +
+	" explicit_defaults_for_timestamp = ON, lock_wait_timeout = 1"
+
+// session is a connection set up for DDL in one database.
+type session struct {
+	conn     *sql.Conn
+	database string
+}
+
+// with runs do in a session of its own, whose settings and locks end with it.
+func (d Database) with(ctx context.Context, do func(*session) error) error {
+	conn, err := d.Pool.Conn(ctx)
+	if err != nil {
+		return mysqlconn.Classify(err)
+	}
+	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
+	s := &session{conn, d.Name}
+	if err := s.exec(ctx, ddlSettings); err != nil {
+		return err
+	}
+	return do(s)
+}
+
+func (s *session) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+			return mysqlconn.Classify(err)
+		}
+	}
+	return nil
+}
+
+func (s *session) quote(table string) string { return mysqlconn.QuoteName(s.database, table) }
+
+func (s *session) describe(ctx context.Context, table string) (*schema.Table, error) {
+	def, err := mysqlschema.DescribeOn(ctx, s.conn, s.database, table)
+	if err == nil && def == nil {
+		err = fmt.Errorf("table %s.%s does not exist", s.database, table)
+	}
+	return def, err
+}
+
+// exclusively runs do while no other session of any syncer works on the table,
+// and again for as long as it finds the table in use. The server frees the lock
+// of a killed process only when its statement has ended, so what do sees of the
+// table stays true until it acts.
+func (s *session) exclusively(ctx context.Context, table string, do func() error) error {
+	lock := fmt.Sprintf("'_syncer.ddl.%016x'", xxhash.Sum64String(s.quote(table)))
+	for granted := false; !granted; {
+		if err := s.conn.QueryRowContext(ctx, "SELECT GET_LOCK("+lock+", 2) <=> 1").Scan(&granted); err != nil {
+			return mysqlconn.Classify(err)
+		}
+	}
+	pause := backoff.NewExponentialBackOff()
+	pause.MaxInterval = 5 * time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := do()
+		if code := mysqlconn.Code(err); err != nil && code != errLockTimeout && code != errDeadlock {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(0))
+	if err != nil {
+		return err
+	}
+	return s.exec(ctx, "DO RELEASE_LOCK("+lock+")")
+}
