@@ -1,0 +1,101 @@
+package mysqlrow
+
+import (
+	"fmt"
+	"strconv"
+
+	"syncer/change"
+)
+
+// appendBound appends the condition for the rows after a key, or else for those
+// up to and including it. It is spelled out as (a>1 OR a=1 AND b>2), because the
+// server does not turn (a,b)>(1,2) into a range of the index.
+func (o keyOrder) appendBound(dst []byte, key change.Row, after bool) []byte {
+	values := key.Values(nil)
+	dst = append(dst, '(')
+	for n, p := range o.parts {
+		dst = o.appendEqualParts(separate(dst, n, " OR "), values[:n], after)
+		dst = p.appendBeyond(separate(dst, n, " AND "), values[n], after != p.descending, after)
+	}
+	if !after {
+		dst = o.appendEqualParts(append(dst, " OR "...), values, after)
+	}
+	return append(dst, ')')
+}
+
+func (o keyOrder) appendEqualParts(dst []byte, values []change.Value, seek bool) []byte {
+	for i, v := range values {
+		dst = separate(dst, i, " AND ")
+		if p := o.parts[i]; p.prefix > 0 {
+			dst = p.appendPrefixComparison(dst, "=", v, seek)
+		} else {
+			dst = appendEqual(dst, p.Column, v)
+		}
+	}
+	return dst
+}
+
+// maxListed bounds the values of an ENUM or SET that a condition lists.
+const maxListed = 4096
+
+// appendBeyond appends the condition for the values above v, or else below it.
+// seek says that the scan begins there, so the index must be able to find the place.
+func (p keyPart) appendBeyond(dst []byte, v change.Value, above, seek bool) []byte {
+	operator := "<"
+	if above {
+		operator = ">"
+	}
+	if p.prefix > 0 {
+		return p.appendPrefixComparison(dst, operator, v, seek)
+	}
+	if p.Kind != change.Enum && p.Kind != change.Set {
+		return appendComparand(append(appendName(dst, p.Name), operator...), p.Column, v)
+	}
+	// The index finds an ENUM or SET only by equality, so list the values if they are few.
+	first, last := uint64(0), uint64(len(p.Labels))
+	if p.Kind == change.Set {
+		last = 1<<len(p.Labels) - 1
+	}
+	n, _ := strconv.ParseUint(string(v), 10, 64)
+	switch {
+	case len(p.Labels) == 0 || last > maxListed:
+		return fmt.Appendf(dst, "CAST(%s AS UNSIGNED)%s%s", appendName(nil, p.Name), operator, v)
+	case above && n >= last || !above && n == 0:
+		return append(dst, "FALSE"...)
+	case above:
+		first = n + 1
+	default:
+		last = n - 1
+	}
+	dst = append(appendName(dst, p.Name), " IN ("...)
+	for member := first; member <= last; member++ {
+		dst = strconv.AppendUint(separate(dst, int(member-first), ","), member, 10)
+	}
+	return append(dst, ')')
+}
+
+// indexed returns the part of an expression's value that the index holds.
+func (p keyPart) indexed(expression []byte) []byte {
+	if p.prefix == 0 {
+		return expression
+	}
+	return fmt.Appendf(nil, "LEFT(%s,%d)", expression, p.prefix)
+}
+
+// appendPrefixComparison compares prefixes, as the index does; whole values can
+// sort otherwise. The server cannot seek by such a comparison, so a wider one of
+// the column itself goes with it. LIKE adds the values that sort before their
+// own prefix, as "ab\t" does where text is padded with spaces.
+func (p keyPart) appendPrefixComparison(dst []byte, operator string, v change.Value, seek bool) []byte {
+	name := appendName(nil, p.Name)
+	bound := p.indexed(appendComparand(nil, p.Column, v))
+	dst = fmt.Appendf(dst, "%s%s%s", p.indexed(name), operator, bound)
+	switch {
+	case !seek || operator == "<":
+		return dst
+	case p.Kind == change.Binary:
+		return fmt.Appendf(dst, " AND %s>=%s", name, bound)
+	default:
+		return fmt.Appendf(dst, ` AND (%[1]s>=%[2]s OR %[1]s LIKE CONCAT(REPLACE(REPLACE(REPLACE(%[2]s,'!','!!'),'%%','!%%'),'_','!_'),'%%') ESCAPE '!')`, name, bound)
+	}
+}
