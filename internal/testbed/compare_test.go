@@ -32,7 +32,7 @@ func TestComparerNoticesEveryKindOfDamage(t *testing.T) {
 		"last bit of a FLOAT":      "UPDATE s1 SET f = 1",
 		"last bit of a DOUBLE":     "UPDATE s1 SET d = 0.10000000000000002",
 		"JSON date as a string":    "UPDATE s1 SET doc = JSON_SET(doc, '$.day', '2020-01-02')",
-		"JSON decimal as a double": "UPDATE s1 SET doc = JSON_SET(doc, '$.list[0]', 1.5e0)",
+		"JSON decimal as a double": "UPDATE s1 SET doc = JSON_SET(doc, '$.list[0]', 0); UPDATE s1 SET doc = JSON_SET(doc, '$.list[0]', 1.5e0)",
 		"JSON scalar as a string":  `UPDATE s0 SET doc = '"2020-01-02"'`,
 		"letter case":              "UPDATE s1 SET a = 'AB'",
 		"trailing space":           "UPDATE s1 SET a = 'ab '",

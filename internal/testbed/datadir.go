@@ -21,8 +21,7 @@ func (m mysqld) createDataDir(ctx context.Context, dir string, flags []string) e
 		if out, err := exec.CommandContext(ctx, m.path, args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("initialise a data directory with %s: %w\n%s", m.path, err, out)
 		}
-		// Without this file every copy makes up its own server_uuid.
-		return os.Remove(filepath.Join(template, "auto.cnf"))
+		return os.Remove(filepath.Join(template, identityFile))
 	})
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	_ "github.com/go-sql-driver/mysql" // The driver behind Open.
+	"github.com/go-sql-driver/mysql"
 )
 
 // Options describe a server. The zero value is a small one that syncer can read and write.
@@ -84,14 +84,16 @@ func (m *MySQL) startOnFreePort(ctx context.Context) (err error) {
 	}
 }
 
-func (m *MySQL) start(ctx context.Context) (err error) {
+func (m *MySQL) start(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	_ = os.Remove(m.path("mysqld.pid"))
 	_ = os.Remove(m.path("mysqld.log"))
-	if m.process, err = m.workspace.Start(m.path("mysqld.log"), m.program.path, m.flags(), nil); err != nil {
+	process, err := m.workspace.Start(m.path("mysqld.log"), m.program.path, m.flags(), nil)
+	if err != nil {
 		return err
 	}
+	m.process = process
 	for {
 		// The file appears only after the port is bound, so whoever answers is this server.
 		if _, err := os.Stat(m.path("mysqld.pid")); err == nil && m.admin.PingContext(ctx) == nil {
@@ -158,7 +160,19 @@ func rootDSN(addr, database string) string { return "root@tcp(" + addr + ")/" + 
 
 // Open returns a pool for a database. Its sessions are in UTC and take several statements at once.
 func (m *MySQL) Open(database string) (*sql.DB, error) {
-	return sql.Open("mysql", m.DSN(database)+"?multiStatements=true&interpolateParams=true&maxAllowedPacket=0&time_zone=%27%2B00%3A00%27")
+	config := mysql.NewConfig()
+	config.User, config.Net, config.Addr, config.DBName = "root", "tcp", m.addr, database
+	config.MultiStatements, config.InterpolateParams = true, true
+	config.MaxAllowedPacket = 1 << 30
+	config.Params = map[string]string{"time_zone": "'+00:00'"}
+	config.Logger = &mysql.NopLogger{} // Servers are killed on purpose.
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	pool := sql.OpenDB(connector)
+	pool.SetMaxIdleConns(8)
+	return pool, nil
 }
 
 // Admin returns a pool with no default database, which Stop closes.
@@ -177,10 +191,17 @@ func (m *MySQL) Kill() { m.process.Kill() }
 
 // Restart shuts the server down cleanly, if it is running, and starts it on the same files and port.
 func (m *MySQL) Restart(ctx context.Context) error {
+	if err := m.shutDown(ctx); err != nil {
+		return err
+	}
+	return m.start(ctx)
+}
+
+func (m *MySQL) shutDown(ctx context.Context) error {
 	m.process.Signal(syscall.SIGTERM)
 	select {
 	case <-m.process.Done():
-		return m.start(ctx)
+		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("shut down mysqld on %s: %w", m.addr, ctx.Err())
 	}

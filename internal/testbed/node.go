@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 )
 
 // BuildSyncer compiles the product into dir, from anywhere inside its module, and returns the program's path.
@@ -110,4 +112,25 @@ func (n *Node) Status(ctx context.Context, pipeline string) (status PipelineStat
 // Command returns a verb, such as "wait", that is addressed to the node.
 func (n *Node) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, n.binary, append(args, "--server", n.URL())...)
+}
+
+// CatchUp waits until the node answers, and then runs `syncer wait`.
+func (n *Node) CatchUp(ctx context.Context, pipeline string) error {
+	for {
+		_, err := n.Status(ctx, pipeline)
+		if err == nil {
+			break
+		}
+		select {
+		case <-n.Done():
+			return fmt.Errorf("syncer ended with %s", n.Wait())
+		case <-ctx.Done():
+			return fmt.Errorf("syncer does not answer: %w", err)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	if out, err := n.Command(ctx, "wait", pipeline).CombinedOutput(); err != nil {
+		return fmt.Errorf("syncer wait %s: %w: %s", pipeline, errors.Join(err, ctx.Err()), out)
+	}
+	return nil
 }

@@ -118,6 +118,9 @@ func (n *Node) AwaitState(t testing.TB, pipeline, state string) testbed.Pipeline
 // Wait runs `syncer wait` once the node answers, and fails the test unless it succeeds.
 func (n *Node) Wait(t testing.TB, pipeline string) {
 	t.Helper()
-	n.Await(t, pipeline, "the node to answer", func(s testbed.PipelineStatus) bool { return s.State != "stopped" })
-	n.Run(t, "wait", pipeline).Want(t, 0)
+	ctx, cancel := context.WithTimeout(t.Context(), mysqltest.Patience)
+	defer cancel()
+	if err := n.CatchUp(ctx, pipeline); err != nil {
+		t.Fatal(err)
+	}
 }
