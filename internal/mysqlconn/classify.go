@@ -66,7 +66,7 @@ var passingCodes = []uint16{
 	1637, // ER_TOO_MANY_CONCURRENT_TRXS
 	1878, // ER_TEMP_FILE_WRITE_FAILURE
 	3019, // ER_INNODB_UNDO_LOG_FULL
-	3675, // ER_NO_SPACE_LEFT, when creating a table
+	3675, // ER_DISK_FULL_NOWAIT
 }
 
 // lostConnection holds the errors by which the drivers report a broken link.

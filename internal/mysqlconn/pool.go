@@ -42,7 +42,7 @@ func (c connector) startSession(ctx context.Context, password string, security *
 	}
 	conn, err := e.driverLogin(ctx, l, password, security)
 	if err == nil {
-		if _, err = conn.(driver.ExecerContext).ExecContext(ctx, setUp(l.session), nil); err != nil {
+		if err = setUpPooled(ctx, conn.(driver.ExecerContext), l.session); err != nil {
 			_ = conn.Close()
 		}
 	}
@@ -52,6 +52,16 @@ func (c connector) startSession(ctx context.Context, password string, security *
 	}
 	go e.watch(l)
 	return conn, nil
+}
+
+func setUpPooled(ctx context.Context, conn driver.ExecerContext, session string) error {
+	if _, err := conn.ExecContext(ctx, setUp(session), nil); err != nil {
+		return err
+	}
+	if _, err := conn.ExecContext(ctx, keepKeys, nil); Code(err) == 0 {
+		return err
+	}
+	return nil
 }
 
 func (e Endpoint) driverLogin(ctx context.Context, l *link, password string, security *tls.Config) (driver.Conn, error) {

@@ -22,7 +22,11 @@ const sessionSettings = `SET NAMES utf8mb4 /*!80000 COLLATE utf8mb4_0900_ai_ci *
  wait_timeout = 86400, net_read_timeout = 3600, net_write_timeout = 3600
  /*!80000 , max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ', transaction_read_only = 0,
  explicit_defaults_for_timestamp = 1, information_schema_stats_expiry = 0, range_optimizer_max_mem_size = 0 */
- /*!80030 , sql_generate_invisible_primary_key = 0, show_gipk_in_create_table_and_information_schema = 1 */`
+ /*!80030 , show_gipk_in_create_table_and_information_schema = 1 */`
+
+// keepKeys stops the server from adding a primary key to the tables we create.
+// It takes SESSION_VARIABLES_ADMIN, which preflight asks for where it matters.
+const keepKeys = "/*!80030 SET sql_generate_invisible_primary_key = 0 */"
 
 // setUp returns the statement that starts a session. The session holds a lock
 // of the given name, by which another can find it: a connection id alone may
