@@ -1,0 +1,101 @@
+// Package config reads the pipeline file. What it returns is typed, defaulted
+// and valid; what it refuses, it refuses all at once, with lines and fixes.
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"syncer/internal/mysqlconn"
+	"syncer/route"
+	"syncer/transform"
+)
+
+// File is a valid pipeline file.
+type File struct {
+	Path      string
+	Stores    map[string]*Store
+	Pipelines []*Pipeline // in the file's order
+}
+
+// Store is somewhere rows live.
+type Store struct {
+	Name  string
+	MySQL []Database
+
+	layouts map[string]*route.Layout
+}
+
+// Database is one MySQL database of a store.
+type Database struct {
+	Name     string // its label: the one given, or else its index in the store
+	Endpoint mysqlconn.Endpoint
+	Replicas []mysqlconn.Endpoint
+}
+
+// Pipeline keeps tables of one store in step with another.
+type Pipeline struct {
+	Name      string
+	From, To  *Store
+	Tables    []Table
+	DualWrite bool // the application writes the target too, so it may have rows already
+	Copy      CopyPolicy
+	Cutover   CutoverPolicy
+}
+
+// Table is one table of a pipeline.
+type Table struct {
+	Name      string
+	Transform *transform.Transform // nil if rows pass unchanged
+}
+
+// CopyPolicy limits the load that the copy puts on the source. Zero means no limit.
+type CopyPolicy struct {
+	FromReplica       bool
+	RowsPerSecond     int
+	Hours             Hours
+	MaxThreadsRunning int
+	MaxReplicaLag     time.Duration
+}
+
+// CutoverPolicy says when writes may be switched, and how long they may pause.
+type CutoverPolicy struct {
+	SteadyFor     time.Duration
+	CleanVerifies int
+	MaxPause      time.Duration
+}
+
+// Layout says where a table's rows live. It is nil for a table that has no
+// layout entry and that no pipeline moves from or to this store.
+func (s *Store) Layout(table string) *route.Layout { return s.layouts[table] }
+
+// Tables lists, sorted, the tables that have a Layout.
+func (s *Store) Tables() []string { return sortedKeys(s.layouts) }
+
+// Fingerprint is equal for files whose pipelines move the same rows to the same
+// tables. Addresses, secrets, policies and the order of entries play no part, so
+// members of a cluster may differ in those.
+func (f *File) Fingerprint() string {
+	var lines []string
+	for _, p := range f.Pipelines {
+		for _, t := range p.Tables {
+			lines = append(lines, fmt.Sprintf("%s %t %x %s %s %s", p.Name, p.DualWrite, t.Name,
+				p.From.fingerprint(t.Name), p.To.fingerprint(t.Name), t.Transform.Fingerprint()))
+		}
+	}
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (s *Store) fingerprint(table string) string {
+	text := s.Name + " " + s.Layout(table).Fingerprint()
+	for _, db := range s.MySQL {
+		text += fmt.Sprintf(" %x", db.Endpoint.Database())
+	}
+	return text
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"syncer/internal/suggest"
+	"syncer/route"
+)
+
+// storeEntry is a store together with what it takes to report on it.
+type storeEntry struct {
+	*Store
+	places  map[string]node // where each table's layout is written, or else where a pipeline first lists the table
+	written []string        // the tables that have a layout entry
+	moved   map[string]bool // the tables that some pipeline lists
+}
+
+func newStoreEntry(name string) *storeEntry {
+	store := &Store{Name: name, layouts: map[string]*route.Layout{}}
+	return &storeEntry{Store: store, places: map[string]node{}, moved: map[string]bool{}}
+}
+
+func readStore(name string, n node) *storeEntry {
+	s := newStoreEntry(name)
+	if refuseOtherKinds(n) {
+		return s
+	}
+	f := n.fields("mysql", "layout")
+	s.MySQL = readDatabases(f.need("mysql", `add mysql: ["user:password@tcp(host:3306)/database"]`).filled())
+	for _, e := range f.get("layout").entries() {
+		s.written = append(s.written, e.key)
+		s.readLayout(e)
+	}
+	return s
+}
+
+func refuseOtherKinds(n node) bool {
+	if !n.is(yaml.MappingNode) {
+		return false
+	}
+	for pair := range slices.Chunk(n.yaml.Content, 2) {
+		if kind := pair[0].Value; kind == "kafka" || kind == "elasticsearch" {
+			n.report.add(pair[0].Line, n.child(kind).path, "this version moves data between MySQL stores only",
+				"remove this store and the pipelines that use it")
+			return true
+		}
+	}
+	return false
+}
+
+func (s *storeEntry) readLayout(e entry) {
+	var f fields
+	spec := route.Spec{Table: e.key, Databases: len(s.MySQL)}
+	ok := e.clean(func() {
+		f = e.fields("key", "route", "hash", "shards", "name", "placement")
+		spec.Key, spec.Name = f.get("key").text(), f.get("name").text()
+		spec.Route, spec.Hash = f.get("route").text(), f.get("hash").text()
+		spec.Shards = f.get("shards").integer(0, 1)
+		spec.Placement = s.readPlacement(f.get("placement"))
+	})
+	if ok && len(s.MySQL) > 0 {
+		s.addLayout(spec, e.node, f.get)
+	}
+}
+
+// addLayout reports each problem of the spec at the setting it is about.
+func (s *storeEntry) addLayout(spec route.Spec, at node, setting func(key string) node) {
+	layout, problems := route.New(spec)
+	for _, p := range problems {
+		setting(p.Where).problem(p.What, p.Fix)
+	}
+	if layout != nil {
+		s.layouts[spec.Table], s.places[spec.Table] = layout, at
+	}
+}
+
+// readPlacement reads the name of a rule, or a map from databases to shards.
+func (s *storeEntry) readPlacement(n node) route.Placement {
+	if !n.is(yaml.MappingNode) {
+		return route.Placement{Rule: n.text()}
+	}
+	names := make([]string, len(s.MySQL))
+	for i, db := range s.MySQL {
+		names[i] = db.Name
+	}
+	var runs []route.Run
+	for _, e := range n.filled().entries() {
+		database := slices.Index(names, e.key)
+		if database < 0 && len(names) > 0 {
+			e.problem("the store has no database of this name", suggest.Fix(e.key, names))
+		}
+		for _, item := range e.list() {
+			runs = append(runs, parse(item, route.Run{}, "a shard or a range of them, such as 7 or 0-511", func(text string) (route.Run, bool) {
+				first, last, isRange := strings.Cut(strings.ReplaceAll(text, " ", ""), "-")
+				if !isRange {
+					last = first
+				}
+				from, errFrom := strconv.Atoi(first)
+				to, errTo := strconv.Atoi(last)
+				return route.Run{First: from, Last: to, Database: database}, errFrom == nil && errTo == nil
+			}))
+		}
+	}
+	return route.Placement{Map: runs}
+}
+
+// use notes that a pipeline lists a table, and gives the table a layout if it may go without an entry.
+func (s *storeEntry) use(table string, at node) {
+	known := s.moved[table] || slices.Contains(s.written, table)
+	s.moved[table] = true
+	switch {
+	case known || len(s.MySQL) == 0:
+	case len(s.MySQL) == 1:
+		s.addLayout(route.Spec{Table: table, Databases: 1}, at, func(string) node { return at })
+	default:
+		fix := fmt.Sprintf("add one to stores.%s.layout, such as %s: {key: id, route: mod}", s.Name, table)
+		if nearest := suggest.Nearest(table, s.written); nearest != "" {
+			fix += fmt.Sprintf("; or is %q meant to be the same table?", nearest)
+		}
+		at.problem(fmt.Sprintf("store %s has %d databases and no layout entry for %s", s.Name, len(s.MySQL), table), fix)
+	}
+}
+
+// checkTables runs once every pipeline has been read.
+func (s *storeEntry) checkTables() {
+	var unsharded []string
+	owners := map[route.Shard]string{}
+	for _, table := range s.Tables() {
+		if !slices.Contains(s.written, table) {
+			unsharded = append(unsharded, table)
+		}
+		for _, shard := range s.Layout(table).Shards() {
+			if other, taken := owners[shard]; taken {
+				s.places[table].problem(
+					fmt.Sprintf("%s and %s would share the table %s in database %s of store %s", other, table, shard.Table, s.MySQL[shard.Database].Name, s.Name),
+					"give their layouts different names, or put {table} in the name")
+				break
+			}
+			owners[shard] = table
+		}
+	}
+	// A misspelt entry would leave the table it was meant for unsharded, without a word.
+	for _, table := range s.Tables() {
+		if s.moved[table] {
+			continue
+		}
+		if meant := suggest.Nearest(table, unsharded); meant != "" {
+			s.places[table].problem(fmt.Sprintf("no pipeline moves %s, while %s has no layout entry", table, meant),
+				fmt.Sprintf("did you mean %q? If not, add %s: {} to keep that table whole", meant, meant))
+		}
+	}
+}
