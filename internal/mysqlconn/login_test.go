@@ -1,0 +1,107 @@
+package mysqlconn
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"syncer/internal/fault"
+	"syncer/internal/testbed"
+	"syncer/internal/testbed/mysqltest"
+)
+
+// wantRefusal checks that neither driver gets in, and how the failure is classified.
+func wantRefusal(t *testing.T, e Endpoint, transient bool, mention string) {
+	t.Helper()
+	for name, connect := range drivers {
+		_, err := connect(t, e)
+		if err == nil || fault.IsTransient(err) != transient || !strings.Contains(err.Error(), mention) {
+			t.Errorf("%s: %v; want a mention of %q, transient: %t", name, err, mention, transient)
+		}
+	}
+}
+
+func wantAnswer(t *testing.T, e Endpoint, query, want string) {
+	t.Helper()
+	for name, connect := range drivers {
+		s, err := connect(t, e)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		s.want(t, query, want)
+	}
+}
+
+func TestTLSWithTheServersOwnCertificates(t *testing.T) {
+	server := mysqltest.Shared(t, 0)
+	file := func(name string) string { return filepath.Join(server.DataDir(), name) }
+	dsn := account(t, mysqltest.NewDB(t, server), server.Addr(), "REQUIRE X509")
+	trusted := Options{CAFile: file("ca.pem"), CertFile: file("client-cert.pem"), KeyFile: file("client-key.pem")}
+	stranger := trusted
+	stranger.CAFile = file("client-cert.pem")
+
+	wantAnswer(t, endpoint(t, dsn+"?tls=skip-verify", trusted), "SELECT 1", "1")
+	wantRefusal(t, endpoint(t, dsn+"?tls=skip-verify", stranger), false, "unknown authority")
+	wantRefusal(t, endpoint(t, dsn, trusted), false, "certificate") // it names no host
+	wantRefusal(t, endpoint(t, dsn+"?tls=true", Options{}), false, "certificate")
+	wantRefusal(t, endpoint(t, dsn+"?tls=skip-verify", Options{}), false, "Access denied")
+	wantRefusal(t, endpoint(t, dsn, Options{}), false, "Access denied")
+}
+
+func TestServerWithoutTLS(t *testing.T) {
+	t.Parallel()
+	server := mysqltest.Own(t, testbed.Options{Flags: []string{"--tls-version="}})
+	wantAnswer(t, endpoint(t, server.DSN("")+"?tls=preferred", Options{}), "SELECT 1", "1")
+	wantRefusal(t, endpoint(t, server.DSN("")+"?tls=skip-verify", Options{}), false, "does not support TLS")
+}
+
+func TestPreferredTLSIsUsedWhenOffered(t *testing.T) {
+	server := mysqltest.Shared(t, 0)
+	dsn := account(t, mysqltest.NewDB(t, server), server.Addr(), "REQUIRE SSL")
+	wantAnswer(t, endpoint(t, dsn+"?tls=preferred", Options{}), "SELECT 1", "1")
+}
+
+func TestPasswordFileIsReadForEveryConnection(t *testing.T) {
+	server := mysqltest.Shared(t, 0)
+	dsn := strings.Replace(account(t, mysqltest.NewDB(t, server), server.Addr(), ""), ":s3cr3t", "", 1)
+	path := filepath.Join(t.TempDir(), "password")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("stale\n")
+	e := endpoint(t, dsn, Options{PasswordFile: path})
+	wantRefusal(t, e, false, "Access denied")
+	write("s3cr3t\r\n")
+	wantAnswer(t, e, "SELECT 1", "1")
+}
+
+func TestUnreachableServers(t *testing.T) {
+	proxy := mysqltest.Proxy(t, mysqltest.Shared(t, 0))
+	e := endpoint(t, proxy.DSN("")+"?timeout=200ms", Options{})
+	proxy.Refuse()
+	wantRefusal(t, e, true, proxy.Addr())
+	proxy.Restore()
+	proxy.Blackhole()
+	wantRefusal(t, e, true, "no answer within 200ms")
+	proxy.Close()
+	wantRefusal(t, e, true, proxy.Addr())
+}
+
+func TestGreetingCutShort(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = conn.Write([]byte("\x03\x00\x00\x00\x0a8\x00"))
+			conn.Close()
+		}
+	}()
+	wantRefusal(t, endpoint(t, "root@tcp("+listener.Addr().String()+")/", Options{}), false, "")
+}
