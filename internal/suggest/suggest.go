@@ -18,6 +18,9 @@ func Fix(got string, known []string) string {
 	if nearest := Nearest(got, known); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
+	if len(known) == 0 {
+		return "none is defined"
+	}
 	if len(known) > maxListed {
 		return "use one of " + strings.Join(known[:maxListed], ", ") + ", …"
 	}
