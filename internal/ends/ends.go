@@ -1,0 +1,147 @@
+// Package ends connects the two stores of a pipeline for the engine. It is the one
+// place that names concrete sources and sinks.
+package ends
+
+import (
+	"context"
+	"slices"
+
+	"syncer/internal/config"
+	"syncer/internal/engine"
+	"syncer/internal/mysqlconn"
+	"syncer/route"
+	mysqlsink "syncer/sink/mysql"
+	"syncer/sink/mysql/tables"
+	"syncer/source"
+	mysqlsource "syncer/source/mysql"
+)
+
+// Connector returns the way to reach a pipeline's stores. Each call of it finds
+// the primaries anew.
+func Connector(p *config.Pipeline) engine.Connector {
+	return func(ctx context.Context) (*engine.Ends, error) {
+		c := &connection{pipeline: p}
+		c.ends = engine.Ends{Busy: c.busy, Close: c.close}
+		err := c.connectSources(ctx)
+		if err == nil {
+			err = c.connectTargets(ctx)
+		}
+		if err != nil {
+			c.close()
+			return nil, err
+		}
+		return &c.ends, nil
+	}
+}
+
+type connection struct {
+	pipeline *config.Pipeline
+	ends     engine.Ends
+	servers  []mysqlsource.Server // one for each login, so that its databases share a pool
+	lanes    []*mysqlsink.Lane
+	// The copy rests while one of read is busy or one of replicas lags.
+	read, replicas []mysqlsource.Server
+}
+
+func (c *connection) close() {
+	for _, lane := range c.lanes {
+		lane.Close()
+	}
+	for _, server := range c.servers {
+		_ = server.Pool.Close() // Nothing is pending on a pool.
+	}
+}
+
+func (c *connection) server(endpoint mysqlconn.Endpoint) mysqlsource.Server {
+	for _, server := range c.servers {
+		if server.Endpoint.SameLogin(endpoint) {
+			return server
+		}
+	}
+	c.servers = append(c.servers, mysqlsource.Server{Endpoint: endpoint, Pool: endpoint.Pool()})
+	return c.servers[len(c.servers)-1]
+}
+
+func (c *connection) watchReplicas(db config.Database) {
+	if c.pipeline.Copy.MaxReplicaLag == 0 {
+		return
+	}
+	for _, endpoint := range db.Replicas {
+		replica := c.server(endpoint)
+		if !slices.ContainsFunc(c.replicas, func(s mysqlsource.Server) bool { return s.Pool == replica.Pool }) {
+			c.replicas = append(c.replicas, replica)
+		}
+	}
+}
+
+// connectSources groups the source's databases by server. A server is read with
+// the account of its first database.
+func (c *connection) connectSources(ctx context.Context) error {
+	byIdentity := map[string]int{}
+	for i, db := range c.pipeline.From.MySQL {
+		endpoint, err := db.Endpoint.Resolve(ctx)
+		if err != nil {
+			return err
+		}
+		primary := c.server(endpoint)
+		identity, err := primary.Identity(ctx)
+		if err != nil {
+			return err
+		}
+		c.watchReplicas(db)
+		if known, ok := byIdentity[identity]; ok {
+			c.ends.Sources[known].Databases = append(c.ends.Sources[known].Databases, i)
+			continue
+		}
+		bulk := primary
+		if c.pipeline.Copy.FromReplica {
+			bulk = c.server(db.Replicas[0])
+		}
+		if c.pipeline.Copy.MaxThreadsRunning > 0 {
+			c.read = append(c.read, bulk)
+		}
+		byIdentity[identity] = len(c.ends.Sources)
+		c.ends.Sources = append(c.ends.Sources, engine.Source{
+			Server: primary, Name: db.Name, Databases: []int{i}, Open: primary.Open,
+			OpenBulk: func(ctx context.Context) (source.Reader, error) { return bulk.OpenReplicaOf(ctx, primary) },
+		})
+	}
+	return nil
+}
+
+func (c *connection) connectTargets(ctx context.Context) error {
+	shards := map[string][]route.Shard{}
+	for _, table := range c.pipeline.Tables {
+		shards[table.Name] = c.pipeline.To.Layout(table.Name).Shards()
+	}
+	set := new(tables.Set)
+	for _, db := range c.pipeline.To.MySQL {
+		endpoint, err := db.Endpoint.Resolve(ctx)
+		if err != nil {
+			return err
+		}
+		server := c.server(endpoint)
+		c.watchReplicas(db)
+		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Endpoint: endpoint, Pool: server.Pool, Shards: shards})
+		c.lanes = append(c.lanes, lane)
+		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Open: server.Open, Tables: lane.Tables})
+		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
+	}
+	c.ends.Tables = set
+	return nil
+}
+
+func (c *connection) busy(ctx context.Context) (string, error) {
+	policy := c.pipeline.Copy
+	for _, server := range c.read {
+		if reason, err := server.Overloaded(ctx, policy.MaxThreadsRunning); reason != "" || err != nil {
+			return reason, err
+		}
+	}
+	for _, replica := range c.replicas {
+		if reason, err := replica.Lagging(ctx, policy.MaxReplicaLag); reason != "" || err != nil {
+			return reason, err
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"syncer/internal/fault"
+	"syncer/internal/pace"
+	"syncer/position"
+	"syncer/schema"
+)
+
+// requireEmpty refuses to begin a table in a database where it has rows that the
+// pipeline did not put there.
+func (f *Flow) requireEmpty(ctx context.Context, t *table, memories []memory) error {
+	if f.cfg.Pipeline.DualWrite {
+		return nil
+	}
+	var readers readerSet
+	defer readers.close()
+	for i, shard := range t.shards {
+		if m := memories[shard.Database]; m.note != nil || !m.tables[shard.Table] {
+			continue
+		}
+		reader, err := readers.get(ctx, &f.lanes[shard.Database].Open)
+		if err != nil {
+			return err
+		}
+		place := f.targetPlace(t, i)
+		def, err := reader.Describe(ctx, place)
+		if err != nil {
+			return err
+		}
+		problem := fault.Problem{Where: fmt.Sprintf("store %s, table %s", f.cfg.Pipeline.To.Name, place)}
+		if def == nil || len(def.Shape(t.name).Key) == 0 {
+			problem.What, problem.Fix = "it has no usable key", "drop it, so that it is created from the source's definition"
+			return problem
+		}
+		last, err := reader.LastKey(ctx, place, def.Shape(t.name))
+		if err != nil {
+			return err
+		}
+		if last != nil {
+			problem.What = "it already has rows, and this pipeline has no checkpoint for it"
+			problem.Fix = "empty or drop it; if the application writes both sides, say `dual_write: true`"
+			return problem
+		}
+	}
+	return nil
+}
+
+// beginTables starts a new copy of the tables, from definitions that hold at the
+// position it returns.
+func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Checkpoint, error) {
+	if len(tables) == 0 {
+		return nil, nil
+	}
+	var readers readerSet
+	defer readers.close()
+	defs, err := f.awaitDefinitions(ctx, &readers, tables)
+	if err != nil {
+		return nil, err
+	}
+	now, since := position.Checkpoint{}, map[int]position.Set{}
+	for _, s := range f.streams {
+		observed, err := s.Observe(ctx)
+		if err != nil {
+			return nil, err
+		}
+		now[s.id], since[s.id] = position.Progress{Done: observed.Executed}, observed.Executed
+	}
+	// DDL keeps its table locked until its GTID is executed. So a definition that is
+	// the same before and after a position was read is the one at that position.
+	again, err := f.awaitDefinitions(ctx, &readers, tables)
+	if err != nil {
+		return nil, err
+	}
+	for i, t := range tables {
+		if defs[i].String() != again[i].String() {
+			return nil, fault.Transient(fmt.Errorf("table %s was altered while its copy was beginning", t.name))
+		}
+		sweep := t.def != nil || f.cfg.Pipeline.DualWrite
+		t.earlier, t.def = t.def, defs[i]
+		t.note = tableNote{Begun: f.epoch, Since: since, Recopy: f.cfg.Orders.Recopy[t.name],
+			Definition: t.def.String(), Layout: t.layoutPrint, Transform: t.transform.Fingerprint()}
+		t.sweep.Done = !sweep
+		f.saveTable(t)
+		for _, c := range t.cursors() {
+			f.saveCursor(c)
+		}
+	}
+	return now, nil
+}
+
+var errNotYet = errors.New("upstream table does not exist yet")
+
+// awaitDefinitions reads the tables' definitions, once their upstream pipeline has made them.
+func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables []*table) ([]*schema.Table, error) {
+	defer f.do(func() { f.awaiting = false })
+	defs := make([]*schema.Table, 0, len(tables))
+	for len(defs) < len(tables) {
+		def, err := f.define(ctx, readers, tables[len(defs)])
+		if errors.Is(err, errNotYet) {
+			f.do(func() { f.awaiting = true })
+			err = pace.Sleep(ctx, 200*time.Millisecond)
+		} else {
+			defs = append(defs, def)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return defs, nil
+}
+
+// define returns the definition of the table's first source shard.
+func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (first *schema.Table, err error) {
+	for _, o := range t.origins {
+		reader, err := readers.get(ctx, &o.stream.Open)
+		if err != nil {
+			return nil, err
+		}
+		def, err := reader.Describe(ctx, o.Place)
+		switch {
+		case err != nil:
+			return nil, err
+		case def == nil && f.cfg.Fed:
+			return nil, errNotYet
+		case def == nil:
+			return nil, f.missing(o)
+		case !f.cfg.Fed:
+			return def, nil
+		case first == nil:
+			first = def
+		}
+	}
+	return first, nil
+}
+
+func (f *Flow) missing(o *origin) error {
+	return fault.Problem{Where: fmt.Sprintf("store %s, table %s", f.cfg.Pipeline.From.Name, o.Place),
+		What: "there is no such table", Fix: "create it, or take " + o.Of + " out of the pipeline's tables"}
+}
+
+// createTables makes the target shards of tables whose copy is beginning.
+func (f *Flow) createTables(ctx context.Context, tables []*table) error {
+	for _, t := range tables {
+		def, err := t.transform.Define(t.def)
+		if err != nil {
+			return err
+		}
+		if err := f.ends.Tables.Create(ctx, t.shards, def); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"context"
+
+	"syncer/change"
+	"syncer/source"
+)
+
+// A chunk is at most this many rows and about this many bytes.
+const (
+	chunkRows  = 16384
+	chunkBytes = 4 << 20
+)
+
+// copyFrom copies the rows that one source server held when each table began.
+func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
+	if err := f.estimate(ctx, s); err != nil {
+		return err
+	}
+	for _, t := range f.tables {
+		if t.copies[s] == nil {
+			continue
+		}
+		if err := f.when(ctx, func() bool { return t.sweep.Done }, nil); err != nil {
+			return err
+		}
+		c := copier{flow: f, table: t, stream: s, cursor: t.copies[s], origins: t.originsOn(s), limit: firstChunkRows}
+		if err := c.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstChunkRows is small because nothing is known yet of the size of the rows.
+const firstChunkRows = 1024
+
+// copier walks one table's shards on one server. It alone changes its cursor, so
+// it may read that outside the monitor.
+type copier struct {
+	flow    *Flow
+	table   *table
+	stream  *stream
+	cursor  *cursor
+	origins []*origin
+
+	limit int // rows to ask for next
+	// through is the current shard's last key when this flow first read it. Later
+	// keys come by the stream, so the copy ends however fast the table grows.
+	through change.Row
+}
+
+func (c *copier) run(ctx context.Context) error {
+	var readers readerSet
+	defer readers.close()
+	for rows := 0; !c.cursor.Done; {
+		if err := c.flow.rest(ctx, "copy from "+c.stream.Name, rows, readers.close); err != nil {
+			return err
+		}
+		reader, err := readers.get(ctx, &c.stream.OpenBulk)
+		if err != nil {
+			return err
+		}
+		if rows, err = c.chunk(ctx, reader); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chunk puts the next range of rows into the stream, and returns how many it read.
+func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
+	f, o := c.flow, c.origins[c.cursor.Shard]
+	var (
+		shape   *change.Table
+		rows    []change.Row
+		more    bool
+		through = c.through
+		touched = map[string]struct{}{}
+	)
+	w := &window{table: c.table, views: map[*stream]source.Reader{c.stream: reader}}
+	w.touched = func(origin int, _ *change.Table, key, _ change.Row) int {
+		if _, known := touched[string(key)]; known || origin != o.Index {
+			return 0
+		}
+		touched[string(key)] = struct{}{}
+		return len(key) + mapEntryBytes
+	}
+	w.read = func(ctx context.Context) (err error) {
+		if shape, err = f.shapeOf(ctx, w, o, reader); err != nil {
+			return err
+		}
+		if through == nil {
+			if through, err = reader.LastKey(ctx, o.Place, shape); err != nil || through == nil {
+				return err
+			}
+		}
+		limit := f.pacer.Step(c.limit)
+		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes})
+		return err
+	}
+	w.emit = func() error {
+		if err := f.emitChunk(shape, o, rows, touched); err != nil {
+			return err
+		}
+		var last change.Row
+		if c.through = nil; more {
+			last, c.through = shape.AppendKey(nil, rows[len(rows)-1]), through
+		}
+		c.cursor.advance(len(rows), last, more, len(c.origins))
+		f.saveCursor(c.cursor)
+		f.cfg.Counters.Copied.Add(int64(len(rows)))
+		return nil
+	}
+	if _, err := f.through(ctx, w); err != nil {
+		return 0, err
+	}
+	c.limit = nextLimit(c.limit, len(rows), totalBytes(rows))
+	return len(rows), nil
+}
+
+// mapEntryBytes is about what a Go map spends on an entry, beside its key's bytes.
+const mapEntryBytes = 48
+
+// emitChunk folds in the rows that the stream has not touched; it has carried the others itself.
+func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touched map[string]struct{}) error {
+	p, err := f.planFor(shape)
+	if err != nil {
+		return err
+	}
+	f.staged.reset()
+	var key change.Row
+	for _, row := range rows {
+		if len(touched) > 0 {
+			key = shape.AppendKey(key[:0], row)
+			if _, stale := touched[string(key)]; stale {
+				continue
+			}
+		}
+		if err := f.staged.add(p, o.Index, 0, nil, row); err != nil {
+			return f.misfit(p, row, "in "+o.Place.String(), err)
+		}
+	}
+	f.fold(func(*lane, int) bool { return true })
+	return nil
+}
+
+// nextLimit returns how many rows to ask for after some came to that many bytes.
+// It aims below chunkBytes, since rows beyond that are read and thrown away.
+func nextLimit(limit, rows, bytes int) int {
+	if bytes == 0 {
+		return limit
+	}
+	return max(1, min(chunkRows, 4*limit, rows*(chunkBytes*3/4)/bytes))
+}
+
+func totalBytes(rows []change.Row) (n int) {
+	for _, row := range rows {
+		n += len(row)
+	}
+	return n
+}
+
+// rest waits until the copy policy allows more bulk reading after that many rows.
+// Before a pause that may be long it calls hangUp, so that no connection idles.
+func (f *Flow) rest(ctx context.Context, job string, rows int, hangUp func()) error {
+	say := f.speaker(job)
+	defer say("")
+	return f.pacer.Rest(ctx, rows, f.ends.Busy, func(reason string) {
+		hangUp()
+		say(job + " is resting: " + reason)
+	})
+}
+
+// estimate adds the guessed sizes of a server's shards to the tables still to be read.
+func (f *Flow) estimate(ctx context.Context, s *stream) error {
+	var places []source.Place
+	for _, t := range f.tables {
+		if c := t.copies[s]; c != nil && !c.Done {
+			for _, o := range t.originsOn(s) {
+				places = append(places, o.Place)
+			}
+		}
+	}
+	sizes, err := s.Estimate(ctx, places)
+	if err != nil {
+		return err
+	}
+	f.do(func() {
+		for _, t := range f.tables {
+			if c := t.copies[s]; c != nil && c.Done {
+				t.estimate += c.Rows
+			}
+			for _, o := range t.originsOn(s) {
+				t.estimate += sizes[o.Place]
+			}
+		}
+	})
+	return nil
+}

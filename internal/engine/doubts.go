@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"syncer/internal/fault"
+	"syncer/internal/pace"
+	"syncer/sink"
+)
+
+const (
+	// doubtsPerRound bounds the keys that one round of repair loads from all lanes.
+	doubtsPerRound = 16384
+	// A row that a unique key has refused this often, retryPause apart, is in a
+	// conflict that the sources keep up, not in one that they are passing through.
+	refusalsToStop = 10
+	retryPause     = time.Second
+)
+
+// noteDoubts accounts for a commit that settled some doubts and raised others.
+func (f *Flow) noteDoubts(l *lane, settles uint64, receipt sink.Receipt) error {
+	if settles > 0 {
+		l.settled, l.doubtedAt = settles, time.Time{}
+	}
+	if len(receipt.Doubts) > 0 {
+		l.lastDoubt = receipt.Number
+	}
+	if l.lastDoubt > l.settled {
+		l.doubtedAt = earliest(l.doubtedAt, time.Now())
+	}
+	for _, d := range receipt.Doubts {
+		if d.Rival == "" {
+			continue
+		}
+		l.lastRetry = receipt.Number
+		// While the sweep runs, the row in the way may be one that it has yet to reach.
+		if d.Tries%refusalsToStop == 0 && f.table(d.Table).sweep.Done {
+			return fault.Problem{Where: "table " + d.Table, What: d.Rival,
+				Fix: fmt.Sprintf("change or delete one of the two rows where it is written, then `syncer resume %s`", f.cfg.Pipeline.Name)}
+		}
+	}
+	return nil
+}
+
+func (l *lane) inDoubt() bool { return l.lastDoubt > l.settled }
+
+// repairDoubts works off the doubts that the lanes have stored.
+func (f *Flow) repairDoubts(ctx context.Context) error {
+	r := repairer{flow: f}
+	defer r.readers.close()
+	for {
+		var lanes []*lane
+		err := f.when(ctx, func() bool { return slices.ContainsFunc(f.lanes, (*lane).inDoubt) }, func() {
+			lanes = slices.DeleteFunc(slices.Clone(f.lanes), func(l *lane) bool { return !l.inDoubt() })
+		})
+		if err == nil {
+			err = f.repairRound(ctx, &r, lanes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) error {
+	byTable := map[string][]sink.Doubt{}
+	through := make([]uint64, len(lanes))
+	var pause time.Duration
+	for i, l := range lanes {
+		doubts, last, err := l.Doubts(ctx, doubtsPerRound/len(lanes))
+		if err != nil {
+			return err
+		}
+		if through[i] = last; last == 0 {
+			return fault.Transient(fmt.Errorf("target %s has lost the repairs that were stored in it", l.Name))
+		}
+		for _, d := range doubts {
+			// A table that has left the file or been begun with a new layout owes no repairs.
+			if t := f.table(d.Table); t != nil && d.Shard < len(t.shards) {
+				byTable[d.Table] = append(byTable[d.Table], d)
+			}
+			if d.Tries > 1 {
+				pause = retryPause
+			}
+		}
+	}
+	if err := pace.Sleep(ctx, pause); err != nil {
+		return err
+	}
+	for name, doubts := range byTable {
+		if err := r.repair(ctx, f.table(name), doubts); err != nil {
+			return err
+		}
+	}
+	// The repairs are in the open batch or an earlier one, so no doubt goes before its repair.
+	f.do(func() {
+		for i, l := range lanes {
+			l.open.Settles = through[i]
+		}
+	})
+	return f.flush(ctx)
+}
+
+// awaitRepairs returns once the doubts of all commits so far are repaired,
+// however many tries that takes. It does not wait for those of later commits.
+func (f *Flow) awaitRepairs(ctx context.Context) error {
+	for _, l := range f.lanes {
+		var needed uint64
+		f.do(func() { needed = l.lastDoubt })
+		err := f.when(ctx, func() bool {
+			needed = max(needed, l.lastRetry)
+			return l.settled >= needed
+		}, nil)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"bytes"
+
+	"syncer/change"
+	"syncer/sink"
+)
+
+// holdings is which source shards hold some keys. What the stream says of a key
+// while the window is open replaces what was read, so even a hot key is repaired.
+type holdings struct {
+	keys []change.Row
+	// read is written outside the monitor and streamed inside it; both are read once
+	// the window has closed. Invariant: streamed has an entry for exactly the keys.
+	read, streamed map[string][]holder
+	anyShape       *change.Table
+	bytes          int
+}
+
+type holder struct {
+	origin int
+	shape  *change.Table
+	row    change.Row // nil if the shard no longer holds the key
+}
+
+func newHoldings(doubts []sink.Doubt) *holdings {
+	h := &holdings{read: map[string][]holder{}, streamed: make(map[string][]holder, len(doubts))}
+	for _, d := range doubts {
+		if _, known := h.streamed[string(d.Key)]; !known {
+			h.keys, h.streamed[string(d.Key)] = append(h.keys, d.Key), nil
+			h.bytes += len(d.Key)
+		}
+	}
+	return h
+}
+
+func (h *holdings) found(origin int, shape *change.Table, rows []change.Row) {
+	h.anyShape = shape
+	for _, row := range rows {
+		key := string(shape.AppendKey(nil, row))
+		h.read[key] = replaceHolder(h.read[key], holder{origin, shape, row})
+	}
+	h.bytes += totalBytes(rows)
+}
+
+func (h *holdings) touched(origin int, shape *change.Table, key, row change.Row) int {
+	holders, wanted := h.streamed[string(key)]
+	if !wanted {
+		return 0
+	}
+	h.streamed[string(key)] = replaceHolder(holders, holder{origin, shape, bytes.Clone(row)})
+	return 0 // At most one row is kept for each key and shard.
+}
+
+func (h *holdings) holders(key change.Row) []holder {
+	holders := h.read[string(key)]
+	for _, newer := range h.streamed[string(key)] {
+		holders = replaceHolder(holders, newer)
+	}
+	return holders
+}
+
+func replaceHolder(holders []holder, newer holder) []holder {
+	for i := range holders {
+		if holders[i].origin == newer.origin {
+			holders[i] = newer
+			return holders
+		}
+	}
+	return append(holders, newer)
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"syncer/position"
+	"syncer/sink"
+)
+
+// batchBudget bounds the bytes in all open batches together. As much again can
+// be in flight. Larger batches fold more, and only form under a backlog.
+const batchBudget = 48 << 20
+
+// lane is the way to one target database. It gathers transactions in its open
+// batch for as long as its previous commit is in flight.
+type lane struct {
+	Target
+	// resume is what the lane held at the start, which may be more than the streams have seen.
+	resume position.Checkpoint
+
+	// The monitor guards the rest.
+	open  *sink.Batch
+	saved position.Checkpoint
+	// Invariant: committed ≤ sealed ≤ committed+1. Both count this flow's batches.
+	sealed, committed uint64
+	// unsaved says that the streams have moved since the last batch was sealed, and
+	// urgent that this is worth a commit even without rows.
+	unsaved, urgent bool
+	// openSince and flightSince are when the oldest change in the open batch and the
+	// one in flight were committed at the source; zero if there is none.
+	openSince, flightSince time.Time
+	answeredAt             time.Time
+
+	// The doubts of the lane's commits up to settled are repaired; lastDoubt is the
+	// last commit that raised any, and lastRetry the last that raised one again.
+	settled, lastDoubt, lastRetry uint64
+	doubtedAt                     time.Time // of the oldest that is not settled
+}
+
+// holds notes that the open batch has a change that was committed at that time.
+func (l *lane) holds(committed time.Time) { l.openSince = earliest(l.openSince, committed) }
+
+func (l *lane) due() bool { return l.urgent || !l.open.Empty() }
+
+// hasRoom reports whether rows may be added while the open batches are under a limit.
+func (f *Flow) hasRoom(limit int) bool {
+	for _, l := range f.lanes {
+		limit -= l.open.Bytes()
+	}
+	return limit > 0 && !f.frozen
+}
+
+func (f *Flow) positionMoved() {
+	for _, l := range f.lanes {
+		l.unsaved = true
+	}
+}
+
+// commitBatches is the lane's only writer.
+func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
+	for {
+		var batch *sink.Batch
+		if err := f.when(ctx, l.due, func() { batch = f.seal(l) }); err != nil {
+			return err
+		}
+		receipt, err := l.Commit(ctx, batch)
+		if err != nil {
+			return err
+		}
+		f.cfg.Counters.Commits.Add(1)
+		f.do(func() {
+			l.committed, l.saved, l.flightSince = l.sealed, batch.Checkpoint, time.Time{}
+			err = f.noteDoubts(l, batch.Settles, receipt)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// seal closes the open batch at the streams' present positions.
+func (f *Flow) seal(l *lane) *sink.Batch {
+	batch := l.open
+	batch.Checkpoint = f.checkpoint(l)
+	l.open, l.unsaved, l.urgent = new(sink.Batch), false, false
+	l.flightSince, l.openSince = l.openSince, time.Time{}
+	l.sealed++
+	return batch
+}
+
+// checkpoint is what the lane has once its open batch is committed.
+func (f *Flow) checkpoint(l *lane) position.Checkpoint {
+	checkpoint := make(position.Checkpoint, len(f.streams))
+	for _, s := range f.streams {
+		checkpoint[s.id] = s.progress().Union(l.resume[s.id])
+	}
+	return checkpoint
+}
+
+// flush returns once every lane has committed all that it holds now, and its position.
+func (f *Flow) flush(ctx context.Context) error {
+	needed := make([]uint64, len(f.lanes))
+	f.do(func() {
+		for i, l := range f.lanes {
+			l.urgent = l.urgent || l.unsaved
+			if needed[i] = l.sealed; l.due() {
+				needed[i]++
+			}
+		}
+	})
+	return f.when(ctx, func() bool {
+		for i, l := range f.lanes {
+			if l.committed < needed[i] {
+				return false
+			}
+		}
+		return true
+	}, nil)
+}
+
+// earliest returns the earlier time, where zero stands for none.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+
+	"syncer/change"
+	"syncer/internal/fault"
+	"syncer/route"
+	"syncer/transform"
+)
+
+// plan takes source rows of one shape to their place in the target.
+type plan struct {
+	table     *table
+	in, out   *change.Table
+	transform *transform.Plan // nil if rows pass unchanged
+	router    *route.Router   // nil for a broadcast table
+}
+
+// everyShard is the shard of a broadcast table's rows.
+const everyShard = -1
+
+// placed is a row as the target holds it. Row is nil if the target has no such row.
+type placed struct {
+	key, row change.Row
+	shard    int
+}
+
+// planFor returns the plan for a shape of one of the pipeline's tables.
+func (f *Flow) planFor(in *change.Table) (*plan, error) {
+	if p := f.plans[in]; p != nil {
+		return p, nil
+	}
+	t := f.table(in.Name)
+	if len(in.Key) == 0 {
+		return nil, keyless(t.name)
+	}
+	p := &plan{table: t, in: in, out: in}
+	var err error
+	if t.transform != nil {
+		if p.transform, err = t.transform.Bind(in); err != nil {
+			return nil, err
+		}
+		p.out = p.transform.Table
+	}
+	if p.out = t.intern(p.out); len(t.shapes) > 1 && !t.merged() {
+		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
+			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
+	}
+	if !t.layout.Broadcast() {
+		if p.router, err = t.layout.Bind(p.out); err != nil {
+			return nil, err
+		}
+	}
+	f.plans[in] = p
+	return p, nil
+}
+
+func keyless(table string) error {
+	return fault.Problem{Where: "table " + table, What: "it has neither a primary key nor a unique key of NOT NULL columns",
+		Fix: "add one, then copy the table again with `syncer recopy`"}
+}
+
+func (t *table) intern(shape *change.Table) *change.Table {
+	var signature strings.Builder
+	for _, c := range shape.Columns {
+		fmt.Fprintf(&signature, "%q %d %s,", strings.ToLower(c.Name), c.Kind, c.Charset)
+	}
+	fmt.Fprint(&signature, shape.Key)
+	if known := t.shapes[signature.String()]; known != nil {
+		return known
+	}
+	t.shapes[signature.String()] = shape
+	return shape
+}
+
+// place transforms and routes a row, which may be nil. What it makes is appended to scratch.
+func (p *plan) place(scratch *change.Row, row change.Row) (at placed, err error) {
+	if row == nil {
+		return at, nil
+	}
+	if p.transform != nil {
+		start := len(*scratch)
+		out, keep, err := p.transform.Apply(*scratch, row)
+		if err != nil || !keep {
+			return at, err
+		}
+		*scratch, row = out, out[start:]
+	}
+	at.shard = everyShard
+	if p.router != nil {
+		if at.shard, err = p.router.Shard(row); err != nil {
+			return placed{}, err
+		}
+	}
+	start := len(*scratch)
+	*scratch = p.out.AppendKey(*scratch, row)
+	at.key, at.row = (*scratch)[start:], row
+	return at, nil
+}
+
+// misfit explains why a source row has no place in the target.
+func (f *Flow) misfit(p *plan, row change.Row, when string, cause error) error {
+	return fault.Problem{
+		Where: fmt.Sprintf("table %s, row %s, %s", p.table.name, p.in.DescribeKey(p.in.AppendKey(nil, row)), when),
+		What:  cause.Error(),
+		Fix:   fmt.Sprintf("correct or delete the row in the source, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, p.table.name),
+	}
+}

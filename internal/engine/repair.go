@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"syncer/internal/fault"
+	"syncer/internal/pace"
+	"syncer/sink"
+	"syncer/source"
+)
+
+const (
+	// movePatience is how long two source shards may both hold a key, as they do
+	// while an application moves a row from one to the other.
+	movePatience = 10 * time.Second
+	movePoll     = 100 * time.Millisecond
+	// firstRepairKeys is small because nothing is known yet of the size of the rows.
+	firstRepairKeys = 64
+)
+
+// repairer makes keys in the target what the origin holds, through the lanes. It
+// is for one goroutine.
+type repairer struct {
+	flow    *Flow
+	readers readerSet
+	limits  map[*table]int // keys for the next window
+}
+
+// repair returns once the write that mends each doubt is in its lane.
+func (r *repairer) repair(ctx context.Context, t *table, doubts []sink.Doubt) error {
+	if r.limits == nil {
+		r.limits = map[*table]int{}
+	}
+	for len(doubts) > 0 {
+		limit := cmp.Or(r.limits[t], firstRepairKeys)
+		n := min(limit, len(doubts))
+		size, err := r.settle(ctx, t, doubts[:n])
+		if err != nil {
+			return err
+		}
+		r.limits[t], doubts = nextLimit(limit, n, size), doubts[n:]
+		r.flow.cfg.Counters.Repairs.Add(int64(n))
+	}
+	return nil
+}
+
+// settle tries windows until one source shard or none holds each key. It returns
+// the most bytes that one of them read.
+func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (size int, err error) {
+	var contestedAt time.Time
+	for {
+		held := newHoldings(doubts)
+		var left []sink.Doubt
+		var conflict error
+		w := &window{table: t, views: map[*stream]source.Reader{}, touched: held.touched}
+		for s := range t.copies {
+			if w.views[s], err = r.readers.get(ctx, &s.Open); err != nil {
+				return 0, err
+			}
+		}
+		w.read = func(ctx context.Context) error { return r.lookUp(ctx, w, held) }
+		w.emit = func() (err error) {
+			left, conflict, err = r.flow.force(t, doubts, held)
+			return err
+		}
+		ok, err := r.flow.through(ctx, w)
+		if size = max(size, held.bytes); err != nil || ok && len(left) == 0 {
+			return size, err
+		}
+		if !ok {
+			continue
+		}
+		if contestedAt = earliest(contestedAt, time.Now()); time.Since(contestedAt) > movePatience {
+			return size, conflict
+		}
+		doubts = left
+		if err := pace.Sleep(ctx, movePoll); err != nil {
+			return size, err
+		}
+	}
+}
+
+func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error {
+	for _, o := range w.table.origins {
+		reader := w.views[o.stream]
+		shape, err := r.flow.shapeOf(ctx, w, o, reader)
+		if err != nil {
+			return err
+		}
+		rows, err := reader.Lookup(ctx, o.Place, shape, held.keys)
+		if err != nil {
+			return err
+		}
+		held.found(o.Index, shape, rows)
+	}
+	return nil
+}
+
+// force queues the origin's row, or a delete, for each doubt. It returns the doubts
+// whose key two source shards hold, and a problem that describes one of them.
+func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink.Doubt, conflict, err error) {
+	absent, err := f.planFor(held.anyShape)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, d := range doubts {
+		f.staged.reset()
+		winner := move{plan: absent, origin: sink.NoOrigin}
+		var rival *origin
+		for _, h := range held.holders(d.Key) {
+			p, err := f.planFor(h.shape)
+			if err != nil {
+				return nil, nil, err
+			}
+			at, err := p.place(&f.staged.scratch, h.row)
+			switch {
+			case err != nil:
+				return nil, nil, f.misfit(p, h.row, "in "+t.origins[h.origin].Place.String(), err)
+			case at.row == nil || at.shard != d.Shard && at.shard != everyShard:
+			case winner.row != nil:
+				rival = t.origins[h.origin]
+			default:
+				winner = move{plan: p, origin: h.origin, placed: at}
+			}
+		}
+		if rival != nil {
+			left, conflict = append(left, d), f.twoHolders(absent.in.DescribeKey(d.Key), t.origins[winner.origin], rival)
+			continue
+		}
+		g := f.group(t, winner.plan.out, d.Shard)
+		g.Patient = true
+		g.Force(winner.origin, d.Key, winner.row, d.Tries)
+	}
+	return left, conflict, nil
+}
+
+func (f *Flow) twoHolders(key string, a, b *origin) error {
+	return fault.Problem{Where: fmt.Sprintf("table %s, row %s", a.Of, key),
+		What: fmt.Sprintf("two source shards keep holding this key: %s on source %s and %s on source %s",
+			a.Place, a.stream.Name, b.Place, b.stream.Name),
+		Fix: fmt.Sprintf("delete one of the two rows or give it another key, then `syncer resume %s`", f.cfg.Pipeline.Name)}
+}

@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"bytes"
+
+	"syncer/change"
+	"syncer/sink"
+)
+
+// stage holds the placed changes of one transaction or chunk. They enter the
+// lanes only when all have found a place, so a fault never leaves half of them there.
+type stage struct {
+	moves   []move
+	scratch change.Row
+}
+
+// move is a change to one key in one place.
+type move struct {
+	plan    *plan
+	origin  int
+	ordinal int        // of the change in its transaction
+	before  change.Row // nil if the place had no such row
+	placed
+}
+
+func (s *stage) reset() {
+	const keep = 4 << 20
+	if cap(s.scratch) > keep || cap(s.moves) > keep/128 {
+		*s = stage{}
+	}
+	s.moves, s.scratch = s.moves[:0], s.scratch[:0]
+}
+
+// add stages a change. One that alters the key or the shard, or takes the row
+// out of the filter, is a delete at the old place and an insert at the new.
+func (s *stage) add(p *plan, origin, ordinal int, before, after change.Row) error {
+	// A row that has no place never reached the target, so there is nothing to remove.
+	old, _ := p.place(&s.scratch, before)
+	now, err := p.place(&s.scratch, after)
+	if err != nil {
+		return err
+	}
+	if old.row != nil && (now.row == nil || now.shard != old.shard || !bytes.Equal(now.key, old.key)) {
+		s.moves = append(s.moves, move{p, origin, ordinal, old.row, placed{key: old.key, shard: old.shard}})
+		old.row = nil
+	}
+	if now.row != nil {
+		s.moves = append(s.moves, move{p, origin, ordinal, old.row, now})
+	}
+	return nil
+}
+
+// fold puts the staged changes into the open batches of the lanes that admit them.
+func (f *Flow) fold(admit func(l *lane, ordinal int) bool) {
+	for i := range f.staged.moves {
+		m := &f.staged.moves[i]
+		t := m.plan.table
+		first, end := m.shard, m.shard+1
+		if m.shard == everyShard {
+			first, end = 0, len(t.shards)
+		}
+		for shard := first; shard < end; shard++ {
+			if !admit(f.laneOf(t, shard), m.ordinal) {
+				continue
+			}
+			if g := f.group(t, m.plan.out, shard); t.merged() {
+				g.Merge(m.origin, m.key, m.before, m.row)
+			} else {
+				g.Put(m.key, m.row)
+			}
+		}
+	}
+}
+
+func (f *Flow) laneOf(t *table, shard int) *lane { return f.lanes[t.shards[shard].Database] }
+
+// group returns where to put one more write to a target shard.
+func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
+	g := f.laneOf(t, shard).open.Group(sink.Destination{Table: shape, Shard: shard})
+	// Once a table with one source shard is copied, the target is a past state of
+	// it, and a unique key has no reason to refuse a row.
+	g.Patient = g.Patient || t.merged() || !t.index.Done || f.cfg.Pipeline.DualWrite
+	t.writes[shard]++
+	return g
+}

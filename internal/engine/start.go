@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"syncer/internal/fault"
+	"syncer/loopguard"
+	"syncer/position"
+	"syncer/sink"
+)
+
+// start claims the lanes and decides where each stream and table goes on from.
+// It returns the tables whose copy begins with this attempt.
+func (f *Flow) start(ctx context.Context) ([]*table, error) {
+	for _, src := range f.ends.Sources {
+		f.streams = append(f.streams, &stream{Source: src, id: src.Databases[0]})
+	}
+	for _, target := range f.ends.Targets {
+		f.lanes = append(f.lanes, &lane{Target: target, open: new(sink.Batch)})
+	}
+	for _, spec := range f.cfg.Pipeline.Tables {
+		f.tables = append(f.tables, f.newTable(spec))
+	}
+	stored, err := f.claim(ctx)
+	if err != nil {
+		return nil, err
+	}
+	begun, afresh, err := f.recallTables(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	now, err := f.beginTables(ctx, begun)
+	if err != nil {
+		return nil, err
+	}
+	for i, l := range f.lanes {
+		l.resume, l.lastDoubt = stored[i].Checkpoint, stored[i].LastDoubt
+		if l.lastDoubt > 0 {
+			l.doubtedAt = time.Now()
+		}
+		if afresh {
+			l.resume = now
+		}
+		l.saved = l.resume
+	}
+	return begun, each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.resume(ctx, s) })
+}
+
+// claim takes every lane from whoever had it.
+func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
+	owners := make([]sink.Owner, len(f.lanes))
+	err := each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
+		owners[i], err = l.Owner(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	last := slices.MaxFunc(owners, func(a, b sink.Owner) int { return cmp.Compare(a.Epoch, b.Epoch) })
+	if f.epoch, err = f.cfg.ClaimEpoch(ctx, last.Epoch); err != nil {
+		return nil, err
+	}
+	owner := sink.Owner{Identity: cmp.Or(last.Identity, rand.Text()), Epoch: f.epoch}
+	for _, s := range f.streams {
+		s.guard = loopguard.New(owner.Identity)
+	}
+	stored := make([]sink.State, len(f.lanes))
+	return stored, each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
+		stored[i], err = l.Claim(ctx, owner)
+		return err
+	})
+}
+
+// visibleWithin is how long a transaction that a stream has read may take to
+// appear among those its server has executed.
+const visibleWithin = 3 * time.Second
+
+// resume sets a stream to what all lanes have, once its server is known to hold
+// all that any of them has.
+func (f *Flow) resume(ctx context.Context, s *stream) error {
+	where := fmt.Sprintf("store %s, source %s", f.cfg.Pipeline.From.Name, s.Name)
+	recopy := fmt.Sprintf("`syncer recopy %s`", f.cfg.Pipeline.Name)
+	for i, l := range f.lanes {
+		progress, ok := l.resume[s.id]
+		if !ok {
+			return fault.Problem{Where: where, What: "its databases are no longer grouped on servers as the checkpoint has them",
+				Fix: "put the earlier addresses back, or copy again with " + recopy}
+		}
+		if i == 0 {
+			s.seen = progress.Done
+		}
+		s.seen, s.ahead = s.seen.Intersect(progress.Done), s.ahead.Union(progress.Begun())
+	}
+	s.replaying = !s.seen.Contains(s.ahead)
+
+	reader, err := s.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if ok, err := reader.Await(ctx, s.ahead, visibleWithin); ok || err != nil {
+		return err
+	}
+	var executed position.Set
+	if executed, err = reader.Executed(ctx); err != nil {
+		return err
+	}
+	return fault.Problem{Where: where,
+		What: fmt.Sprintf("the server lacks transactions that are already applied to the target: %s", s.ahead.Minus(executed)),
+		Fix: fmt.Sprintf("bring them to this server or name one that has them, then `syncer resume %s`; or accept their loss with %s",
+			f.cfg.Pipeline.Name, recopy)}
+}
+
+// each calls do for all items at once, and returns the first error.
+func each[T any](ctx context.Context, items []T, do func(context.Context, int, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i, item := range items {
+		group.Go(func() error { return do(ctx, i, item) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"syncer/change"
+	"syncer/internal/fault"
+	"syncer/loopguard"
+	"syncer/position"
+	"syncer/source"
+)
+
+// stream is the log of one source server, as far as the sequencer has taken it.
+type stream struct {
+	Source
+	id    int // in checkpoints
+	guard *loopguard.Guard
+
+	// The monitor guards the rest.
+
+	// seen holds the transactions that are wholly in the lanes or need not be.
+	// Invariant: prepared ⊆ seen.
+	seen, prepared position.Set
+	// partial is the transaction of which only some pieces have come.
+	partial map[position.GTID]int
+	// ahead is all that any lane had at the start. Until the stream has passed it,
+	// the stream is replaying: lanes skip what they have, and no window opens.
+	ahead     position.Set
+	replaying bool
+
+	watch sourceWatch
+}
+
+// progress is the checkpoint of a lane that holds all that the stream has delivered.
+func (s *stream) progress() position.Progress {
+	return position.Progress{Done: s.seen.Minus(s.prepared), Partial: s.partial}
+}
+
+// follow feeds the sequencer from one source.
+func (f *Flow) follow(ctx context.Context, s *stream) error {
+	shards := []source.Shard{loopguard.Lanes}
+	for _, t := range f.tables {
+		for _, o := range t.originsOn(s) {
+			shards = append(shards, o.Shard)
+		}
+	}
+	var from position.Set
+	f.do(func() { from = s.seen.Clone() })
+	err := s.Follow(ctx, shards, from, func(block change.Block) error { return f.deliver(ctx, s, block) })
+	if !fault.IsTransient(err) {
+		// A pipeline stops at the faulty transaction, with all before it in the target.
+		if err := f.flush(ctx); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error {
+	if block.Rotated {
+		f.do(f.positionMoved)
+	}
+	for txns := block.Transactions; len(txns) > 0; {
+		n := slices.IndexFunc(txns, func(txn change.Transaction) bool { return len(txn.Statements) > 0 || txn.Unseen })
+		var err error
+		switch {
+		case n != 0:
+			if n < 0 {
+				n = len(txns)
+			}
+			err = f.admit(ctx, s, txns[:n])
+		case txns[0].Unseen:
+			n, err = 1, f.missed(ctx, s, &txns[0])
+		default:
+			n, err = 1, f.statements(ctx, s, &txns[0])
+		}
+		if err != nil {
+			return err
+		}
+		txns = txns[n:]
+	}
+	return nil
+}
+
+// admit sequences transactions as soon as the lanes have room for them.
+func (f *Flow) admit(ctx context.Context, s *stream, txns []change.Transaction) error {
+	var failed error
+	err := f.when(ctx, func() bool { return f.hasRoom(batchBudget) }, func() { failed = f.sequence(s, txns) })
+	if err != nil {
+		return err
+	}
+	return failed
+}
+
+// sequence folds transactions into the lanes, up to the first that is at fault.
+func (f *Flow) sequence(s *stream, txns []change.Transaction) error {
+	var moved bool
+	var carried int
+	defer func() {
+		if moved {
+			f.positionMoved()
+		}
+		s.replaying = s.replaying && !s.seen.Contains(s.ahead)
+		f.cfg.Counters.Transactions.Add(int64(len(txns)))
+		f.cfg.Counters.Changes.Add(int64(carried))
+	}()
+	for i := range txns {
+		txn := &txns[i]
+		changes, skipped, echo := s.guard.Filter(txn)
+		if err := f.carry(s, txn, changes, txn.Offset+skipped); err != nil {
+			return err
+		}
+		s.pass(txn)
+		moved, carried = moved || !echo, carried+len(changes)
+	}
+	return nil
+}
+
+// carry takes changes through transform and route into the lanes. Ordinal is that
+// of the first of them in their transaction.
+func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change, ordinal int) (err error) {
+	f.staged.reset()
+	var p *plan
+	var shape *change.Table
+	for i := range changes {
+		c := &changes[i]
+		if c.Table != shape {
+			if shape = c.Table; !f.carries(s, txn.GTID, shape) {
+				p = nil
+			} else if p, err = f.planFor(shape); err != nil {
+				return err
+			}
+		}
+		if p == nil {
+			continue
+		}
+		if err := f.staged.add(p, c.Shard, ordinal+i, c.Before, c.After); err != nil {
+			return f.misfit(p, c.After, "transaction "+txn.GTID.String(), err)
+		}
+		for _, w := range p.table.windows {
+			w.touch(c)
+		}
+	}
+	f.fold(func(l *lane, ordinal int) bool {
+		if s.replaying && l.resume[s.id].Has(txn.GTID, ordinal) {
+			return false
+		}
+		l.holds(s.watch.local(txn.Committed))
+		return true
+	})
+	return nil
+}
+
+// carries reports whether the stream, not the copy, brings a transaction's changes to a table.
+func (f *Flow) carries(s *stream, g position.GTID, shape *change.Table) bool {
+	var t *table
+	if p := f.plans[shape]; p != nil {
+		t = p.table
+	} else {
+		t = f.table(shape.Name)
+	}
+	return t != nil && t.follows(s, g)
+}
+
+// follows reports whether a transaction was committed after the table's copy began.
+func (t *table) follows(s *stream, g position.GTID) bool { return !t.note.Since[s.id].Has(g) }
+
+// pass moves the stream's position past a transaction or a piece of one.
+func (s *stream) pass(txn *change.Transaction) {
+	s.watch.lastCommit = txn.Committed
+	if txn.More {
+		s.partial = map[position.GTID]int{txn.GTID: txn.Offset + len(txn.Changes)}
+		return
+	}
+	s.partial = nil
+	s.seen.Add(txn.GTID)
+	if txn.Prepared {
+		s.prepared.Add(txn.GTID)
+	}
+	if !txn.Resolves.IsZero() {
+		s.prepared.Remove(txn.Resolves)
+	}
+}
+
+// local converts a time on the source's clock to ours.
+func (w *sourceWatch) local(t time.Time) time.Time { return t.Add(w.skew) }

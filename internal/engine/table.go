@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"syncer/change"
+	"syncer/internal/config"
+	"syncer/route"
+	"syncer/schema"
+	"syncer/source"
+	"syncer/transform"
+)
+
+// table is one table of the pipeline, at both ends.
+type table struct {
+	name        string
+	transform   *transform.Transform
+	layout      *route.Layout // in the target store
+	shards      []route.Shard // of layout
+	origins     []*origin
+	layoutPrint string
+
+	// altering is held, outside the monitor, by whoever changes the target's shard tables.
+	altering sync.Mutex
+	// earlier is the definition that the target's shards had before this attempt began a new copy.
+	earlier *schema.Table
+
+	// The monitor guards the rest.
+	note tableNote
+	def  *schema.Table // note.Definition, parsed
+	// generation counts the statements that may have changed a source shard's shape.
+	generation int
+	// shapes interns the shapes of output rows, so that a row folds with the one it
+	// replaces whether it came from the stream or from a window.
+	shapes  map[string]*change.Table
+	windows []*window
+
+	sweep, index *cursor
+	copies       map[*stream]*cursor
+	estimate     int64
+	writes       []int64 // for each of shards
+}
+
+// origin is one of a table's shards in the source store.
+type origin struct {
+	source.Shard
+	stream *stream
+	known  atomic.Pointer[knownShape]
+}
+
+type knownShape struct {
+	shape      *change.Table
+	generation int
+}
+
+func (f *Flow) newTable(spec config.Table) *table {
+	p := f.cfg.Pipeline
+	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
+	t := &table{
+		name: spec.Name, transform: spec.Transform, layout: to, shards: to.Shards(),
+		layoutPrint: storePrint(p.From, from) + " to " + storePrint(p.To, to),
+		shapes:      map[string]*change.Table{},
+		sweep:       &cursor{name: cursorName("sweep", spec.Name)},
+		index:       &cursor{name: cursorName("index", spec.Name)},
+		copies:      map[*stream]*cursor{},
+		writes:      make([]int64, len(to.Shards())),
+	}
+	for i, shard := range from.Shards() {
+		s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return slices.Contains(s.Databases, shard.Database) })]
+		place := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
+		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: place, Of: t.name, Index: i}, stream: s})
+		t.copies[s] = &cursor{name: cursorName(copyJob(s.id), t.name)}
+		if from.Broadcast() {
+			break // The other shards are copies of the first.
+		}
+	}
+	return t
+}
+
+// storePrint identifies where a layout puts rows, whatever addresses the servers have.
+func storePrint(store *config.Store, layout *route.Layout) string {
+	names := make([]string, len(store.MySQL))
+	for i, db := range store.MySQL {
+		names[i] = db.Endpoint.Database()
+	}
+	return fmt.Sprintf("%s in %s", layout.Fingerprint(), strings.Join(names, ","))
+}
+
+// table returns the pipeline's table of that name, or nil.
+func (f *Flow) table(name string) *table {
+	for _, t := range f.tables {
+		if t.name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+func (f *Flow) targetPlace(t *table, shard int) source.Place {
+	at := t.shards[shard]
+	return source.Place{Database: f.cfg.Pipeline.To.MySQL[at.Database].Endpoint.Database(), Table: at.Table}
+}
+
+func (t *table) cursors() []*cursor {
+	all := []*cursor{t.sweep, t.index}
+	for _, c := range t.copies {
+		all = append(all, c)
+	}
+	return all
+}
+
+// originsOn returns the table's source shards on one server.
+func (t *table) originsOn(s *stream) []*origin {
+	return slices.DeleteFunc(slices.Clone(t.origins), func(o *origin) bool { return o.stream != s })
+}
+
+// merged reports whether changes to one key can come from more than one source shard.
+func (t *table) merged() bool { return len(t.origins) > 1 }
+
+func (t *table) stage() Stage {
+	if !t.sweep.Done || t.note.Stale {
+		return Sweeping
+	}
+	if t.index.Done {
+		return Copied
+	}
+	for _, c := range t.copies {
+		if !c.Done {
+			return Reading
+		}
+	}
+	return Indexing
+}
+
+// shapeOf returns the shape that a source shard has now, for reading it through w.
+// If that is newer than the stream knows, the statement that made it so voids w.
+func (f *Flow) shapeOf(ctx context.Context, w *window, o *origin, reader source.Reader) (*change.Table, error) {
+	if known := o.known.Load(); known != nil && known.generation == w.generation {
+		return known.shape, nil
+	}
+	def, err := reader.Describe(ctx, o.Place)
+	if err != nil {
+		return nil, err
+	}
+	if def == nil {
+		return nil, f.missing(o)
+	}
+	shape := def.Shape(o.Of)
+	if len(shape.Key) == 0 {
+		return nil, keyless(o.Of)
+	}
+	o.known.Store(&knownShape{shape, w.generation})
+	return shape, nil
+}
+
+// reshaped forgets all that was derived from the table's shape and voids its open
+// windows. The lanes must hold none of its rows.
+func (f *Flow) reshaped(t *table) {
+	t.generation++
+	clear(t.shapes)
+	for shape, p := range f.plans {
+		if p.table == t {
+			delete(f.plans, shape)
+		}
+	}
+	for _, l := range f.lanes {
+		l.open.Reshaped = true
+	}
+}

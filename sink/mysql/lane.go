@@ -1,0 +1,190 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
+
+	"syncer/change"
+	"syncer/internal/fault"
+	"syncer/internal/mysqlconn"
+	"syncer/route"
+	"syncer/sink"
+)
+
+// Config says where a lane writes.
+type Config struct {
+	Pipeline string
+	Endpoint mysqlconn.Endpoint // names the database
+	Pool     *sql.DB            // on the same server
+	// Shards gives each table's shards in the whole store.
+	Shards map[string][]route.Shard
+}
+
+// Lane is a pipeline's way into one database.
+type Lane struct {
+	pipeline, database string
+	endpoint           mysqlconn.Endpoint
+	pool               *sql.DB
+	shards             map[string][]route.Shard
+	// row is the SQL condition for the lane's rows in `_syncer`, and values their key.
+	row, values string
+
+	// The rest is set by Claim and used by Commit.
+	conn          *mysqlconn.Conn
+	hangUp        context.CancelFunc
+	epoch, number uint64 // number is that of the last commit
+	writers       map[sink.Destination]*writer
+	buffer        []byte
+	// wary says that the last commit met rows that it did not expect, so that the
+	// next should look before it writes.
+	wary bool
+}
+
+// NewLane returns a lane that has yet to be claimed.
+func NewLane(cfg Config) *Lane {
+	pipeline, database := mysqlconn.QuoteText(cfg.Pipeline), mysqlconn.QuoteText(cfg.Endpoint.Database())
+	return &Lane{
+		pipeline: cfg.Pipeline, database: cfg.Endpoint.Database(), endpoint: cfg.Endpoint, pool: cfg.Pool, shards: cfg.Shards,
+		row: "pipeline=" + pipeline + " AND db=" + database, values: pipeline + "," + database,
+		writers: map[sink.Destination]*writer{}, hangUp: func() {},
+	}
+}
+
+// Close ends the lane's connection, and with it any open transaction.
+func (l *Lane) Close() { l.hangUp() }
+
+// Owner implements sink.Lane.
+func (l *Lane) Owner(ctx context.Context) (sink.Owner, error) {
+	var owner sink.Owner
+	var stored int
+	err := l.pool.QueryRowContext(ctx, "SELECT format, identity, epoch FROM _syncer.lanes WHERE "+l.row).
+		Scan(&stored, &owner.Identity, &owner.Epoch)
+	switch {
+	case errors.Is(err, sql.ErrNoRows) || isAbsent(err):
+		return sink.Owner{}, nil
+	case err != nil:
+		return owner, l.wrap("read the checkpoint of", mysqlconn.Classify(err))
+	case stored != format:
+		return owner, fault.Problem{Where: "target " + l.endpoint.String(),
+			What: fmt.Sprintf("its `_syncer` tables are in format %d, and this release reads format %d", stored, format),
+			Fix:  "run the release that wrote them, or a later one"}
+	}
+	return owner, nil
+}
+
+// Claim implements sink.Lane. The connection it makes lasts until Close.
+func (l *Lane) Claim(ctx context.Context, owner sink.Owner) (sink.State, error) {
+	state, err := l.claim(ctx, owner)
+	return state, l.wrap("claim", err)
+}
+
+func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, err error) {
+	last, err := l.Owner(ctx)
+	switch {
+	case err != nil:
+	case last.Epoch == 0:
+		err = l.create(ctx)
+	case last.Epoch < owner.Epoch:
+		err = l.evict(ctx, last.Epoch)
+	}
+	if err != nil {
+		return state, err
+	}
+	if err := l.dial(ctx); err != nil {
+		return state, err
+	}
+	// The claim commits by itself, so a leader that freezes here holds no row lock.
+	// READ COMMITTED spares the writes gap locks. Foreign keys span shards, and a
+	// batch does not keep the order of parents and children.
+	results, err := l.conn.Exec(ctx, fmt.Appendf(nil,
+		"SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, innodb_lock_wait_timeout=2;"+
+			"DO GET_LOCK('%s', 0);"+
+			"UPDATE _syncer.lanes SET epoch=%d, identity=%s, commit_number=commit_number+1 WHERE %s AND epoch<%[2]d;"+
+			"SET SESSION innodb_lock_wait_timeout=DEFAULT",
+		l.lockName(owner.Epoch), owner.Epoch, mysqlconn.QuoteText(owner.Identity), l.row))
+	if err != nil {
+		return state, err
+	}
+	if results[2].Affected != 1 {
+		return state, errFenced
+	}
+	l.epoch = owner.Epoch
+	return l.readState(ctx)
+}
+
+var errFenced = fault.Transient(errors.New("another leader has claimed the lane"))
+
+func (l *Lane) dial(ctx context.Context) (err error) {
+	life, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	l.hangUp = hangUp
+	defer context.AfterFunc(ctx, hangUp)()
+	l.conn, err = l.endpoint.Dial(life)
+	return err
+}
+
+func (l *Lane) create(ctx context.Context) error {
+	insert := fmt.Sprintf("INSERT INTO _syncer.lanes (pipeline, db, format, identity, epoch, commit_number, checkpoint)"+
+		" VALUES (%s, %d, '', 0, 0, '{}') ON DUPLICATE KEY UPDATE db=db", l.values, format)
+	_, err := l.pool.ExecContext(ctx, insert)
+	if !isAbsent(err) {
+		return mysqlconn.Classify(err)
+	}
+	for _, statement := range append(stateSchema[:len(stateSchema):len(stateSchema)], insert) {
+		if _, err := l.pool.ExecContext(ctx, statement); err != nil {
+			return mysqlconn.Classify(err)
+		}
+	}
+	return nil
+}
+
+// lockName names the user lock that the connection of an epoch holds, by which its
+// successor finds it.
+func (l *Lane) lockName(epoch uint64) string {
+	return fmt.Sprintf("syncer.lane.%016x.%d", xxhash.Sum64String(l.values), epoch)
+}
+
+// evict ends the connection of an earlier epoch, which may be frozen with the lane's row locked.
+func (l *Lane) evict(ctx context.Context, epoch uint64) error {
+	var id sql.NullInt64
+	err := l.pool.QueryRowContext(ctx, "SELECT IS_USED_LOCK(?)", l.lockName(epoch)).Scan(&id)
+	if err == nil && id.Valid {
+		_, err = l.pool.ExecContext(ctx, fmt.Sprintf("KILL %d", id.Int64))
+	}
+	// Another account's connection cannot be ended, but the epoch fences it all the same.
+	if code := mysqlconn.Code(err); code == errNoThread || code == errNotOwner {
+		return nil
+	}
+	return mysqlconn.Classify(err)
+}
+
+func (l *Lane) readState(ctx context.Context) (sink.State, error) {
+	state := sink.State{Notes: sink.Notes{}}
+	err := l.conn.Query(ctx, fmt.Appendf(nil,
+		"SELECT commit_number, checkpoint, (SELECT IFNULL(MAX(commit_number), 0) FROM _syncer.doubts WHERE %s) FROM _syncer.lanes WHERE %[1]s", l.row),
+		func(row change.Row) error {
+			var errNumber, errDoubt error
+			l.number, errNumber = strconv.ParseUint(string(row.Value(0)), 10, 64)
+			state.LastDoubt, errDoubt = strconv.ParseUint(string(row.Value(2)), 10, 64)
+			return errors.Join(errNumber, errDoubt, json.Unmarshal(row.Value(1), &state.Checkpoint))
+		})
+	if err != nil {
+		return state, err
+	}
+	return state, l.conn.Query(ctx, []byte("SELECT name, record FROM _syncer.notes WHERE "+l.row), func(row change.Row) error {
+		state.Notes[string(row.Value(0))] = []byte(string(row.Value(1)))
+		return nil
+	})
+}
+
+func (l *Lane) wrap(doing string, err error) error {
+	if err == nil || errors.As(err, new(fault.Problem)) {
+		return err
+	}
+	return fmt.Errorf("%s target %s: %w", doing, l.endpoint, err)
+}
