@@ -15,6 +15,8 @@ type Change struct {
 	// a column of Before, it gives the column's new name, or "" if it was dropped
 	// though After has one of that name. Other columns are matched by name.
 	Moves map[string]string `json:",omitempty"`
+	// DropsPartitions lets the partitions that After lacks go, with their rows.
+	DropsPartitions bool `json:",omitempty"`
 }
 
 // names returns the name in After of every column of Before.
@@ -108,7 +110,7 @@ func (p planner) columns() []string {
 		case have == nil:
 			clauses = append(clauses, "ADD COLUMN "+want.String()+" "+place)
 		default:
-			if old == nil || *old == want {
+			if old != nil && *old == want {
 				kept := *have
 				kept.Name = want.Name
 				want = kept

@@ -48,8 +48,8 @@ func (p partitioning) without(q partitioning) (names, parts []string) {
 }
 
 // partitions returns a statement to run before the other clauses, a clause to
-// end them with, or a statement to run after them. None removes a row: a dropped
-// partition stays, since it may hold rows from another source.
+// end them with, or a statement to run after them. Unless the change says
+// otherwise, a dropped partition stays, since it may hold rows from another source.
 func (p planner) partitions() (first, along, last string) {
 	before, after := splitPartitioning(p.base.Partitioning), splitPartitioning(p.After.Partitioning)
 	have := splitPartitioning(p.current.Partitioning)
@@ -64,7 +64,10 @@ func (p planner) partitions() (first, along, last string) {
 	gone, _ := before.without(after)
 	_, added := after.without(before)
 	_, missing := after.without(have)
+	doomed := slices.DeleteFunc(slices.Clone(gone), func(name string) bool { return !slices.Contains(have.names, name) })
 	switch {
+	case len(added) == 0 && len(doomed) > 0 && p.DropsPartitions:
+		return "", "", "DROP PARTITION " + strings.Join(doomed, ",")
 	case len(added) == 0 || len(missing) == 0:
 		return "", "", ""
 	case len(gone) > 0:

@@ -3,11 +3,24 @@ package schema
 import (
 	"strings"
 
+	"syncer/change"
 	"syncer/internal/sqltoken"
 )
 
 // String returns a CREATE TABLE statement that Parse reads back.
 func (t *Table) String() string { return "CREATE TABLE " + sqltoken.Quote(t.Name) + " " + t.Body() }
+
+// MarshalText returns what String does.
+func (t *Table) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText is Parse.
+func (t *Table) UnmarshalText(text []byte) error {
+	parsed, err := Parse(string(text))
+	if err == nil {
+		*t = *parsed
+	}
+	return err
+}
 
 // Body returns what follows the table's name in CREATE TABLE. It leaves nothing
 // to the defaults of the server or database that it is run on.
@@ -44,9 +57,21 @@ func (c Column) String() string {
 	if c.NotNull {
 		null = "NOT NULL"
 	}
+	if c.DefaultsToInstant() {
+		c.Default = strings.TrimSuffix(c.Default, "'") + inUTC
+	}
 	return words(sqltoken.Quote(c.Name), string(c.Type), prefixed("CHARACTER SET ", c.Charset), prefixed("COLLATE ", c.Collation),
 		when(c.Generated, generation), null, prefixed("SRID ", c.SRID), prefixed("DEFAULT ", c.Default),
 		prefixed("ON UPDATE ", c.OnUpdate), when(c.AutoIncrement, "AUTO_INCREMENT"), c.Attributes)
+}
+
+// inUTC ends a TIMESTAMP literal so that it means the same in every session.
+const inUTC = "+00:00'"
+
+// DefaultsToInstant reports whether the column's default is a fixed point in
+// time, which a statement spells in its session's time zone.
+func (c *Column) DefaultsToInstant() bool {
+	return c.Type.Kind() == change.Timestamp && strings.HasPrefix(c.Default, "'") && !strings.HasPrefix(c.Default, "'0000")
 }
 
 func (x Index) String() string {

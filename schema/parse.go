@@ -75,6 +75,9 @@ func (p parser) column(ts sqltoken.Tokens) error {
 			others = append(others, ts.Term()...)
 		}
 	}
+	if text, ok := strings.CutSuffix(c.Default, inUTC); ok && c.DefaultsToInstant() {
+		c.Default = text + "'"
+	}
 	c.Attributes = others.Text(p.sql)
 	if c.Type.hasCharset() {
 		c.Collation = resolveCollation(c.Charset, c.Collation, p.table.Collation)

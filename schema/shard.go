@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -26,9 +27,24 @@ func (t *Table) Shard(name string) *Table {
 	return &out
 }
 
-// Defer splits off the indexes that can be built after the rows are in: all but
-// the unique ones and one that an AUTO_INCREMENT column needs.
-func (t *Table) Defer() (bare *Table, deferred []Index) {
+// Renamed returns the table under another name. As in MySQL, the names that the
+// server made up for CHECK constraints follow the table's.
+func (t *Table) Renamed(name string) *Table {
+	out := *t
+	out.Name, out.Checks = name, slices.Clone(t.Checks)
+	for i, c := range out.Checks {
+		if number, ok := strings.CutPrefix(c.Name, t.Name+madeUpCheck); ok {
+			out.Checks[i].Name = name + madeUpCheck + number
+		}
+	}
+	return &out
+}
+
+const madeUpCheck = "_chk_"
+
+// Bare returns the table without the indexes that can be built after the rows
+// are in: all but the unique ones and one that an AUTO_INCREMENT column needs.
+func (t *Table) Bare() *Table {
 	out := *t
 	out.Indexes = nil
 	for _, x := range t.Indexes {
@@ -38,9 +54,7 @@ func (t *Table) Defer() (bare *Table, deferred []Index) {
 		})
 		if x.Unique || needed {
 			out.Indexes = append(out.Indexes, x)
-		} else {
-			deferred = append(deferred, x)
 		}
 	}
-	return &out, deferred
+	return &out
 }

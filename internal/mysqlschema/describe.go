@@ -16,27 +16,15 @@ const (
 	errNoTable    = 1146
 )
 
-// These settings decide what SHOW CREATE TABLE prints. Only sql_mode matters to
-// the connection's next user, so only it is put back.
-const (
-	plainOutput = "SET @syncer_mode = @@sql_mode, sql_mode = '', sql_quote_show_create = ON" +
-		" /*!80030 , show_gipk_in_create_table_and_information_schema = ON */"
-	usualOutput = "SET sql_mode = @syncer_mode"
-)
-
-// Describe returns the definition of a table, or nil if there is none. Its errors are classified.
-func Describe(ctx context.Context, db *sql.DB, database, table string) (*schema.Table, error) {
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("describe %s.%s: %w", database, table, mysqlconn.Classify(err))
-	}
-	defer conn.Close()
-	return DescribeOn(ctx, conn, database, table)
+// Querier is a pool or a connection of mysqlconn, with its sql_mode and time zone
+// unchanged: they decide what SHOW CREATE TABLE prints.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// DescribeOn is Describe on a given connection.
-func DescribeOn(ctx context.Context, conn *sql.Conn, database, table string) (*schema.Table, error) {
-	text, err := showCreate(ctx, conn, mysqlconn.QuoteName(database, table))
+// Describe returns the definition of a table, or nil if there is none. Its errors are classified.
+func Describe(ctx context.Context, db Querier, database, table string) (*schema.Table, error) {
+	text, err := showCreate(ctx, db, mysqlconn.QuoteName(database, table))
 	if code := mysqlconn.Code(err); code == errNoDatabase || code == errNoTable {
 		return nil, nil
 	}
@@ -46,16 +34,8 @@ func DescribeOn(ctx context.Context, conn *sql.Conn, database, table string) (*s
 	return schema.Parse(text)
 }
 
-func showCreate(ctx context.Context, conn *sql.Conn, table string) (text string, err error) {
-	if _, err := conn.ExecContext(ctx, plainOutput); err != nil {
-		return "", err
-	}
-	defer func() {
-		if _, failed := conn.ExecContext(ctx, usualOutput); err == nil {
-			err = failed
-		}
-	}()
-	rows, err := conn.QueryContext(ctx, "SHOW CREATE TABLE "+table)
+func showCreate(ctx context.Context, db Querier, table string) (text string, err error) {
+	rows, err := db.QueryContext(ctx, "SHOW CREATE TABLE "+table)
 	if err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"syncer/internal/mysqlconn"
 	"syncer/route"
 	"syncer/schema"
+	"syncer/schema/statement"
 )
 
 const createSessions = 4
@@ -41,9 +42,9 @@ func (d Database) create(ctx context.Context, tables []string, def *schema.Table
 	if err := d.with(ctx, func(s *session) error { return s.markUnindexed(ctx, missing) }); err != nil {
 		return err
 	}
-	bare, _ := def.Defer()
+	bare := def.Bare()
 	return d.eachTable(ctx, missing, createSessions, func(ctx context.Context, s *session, table string) error {
-		return s.exec(ctx, "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+bare.Shard(table).Body())
+		return s.execIn(ctx, statement.Session{}.ForSteps(), "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+bare.Shard(table).Body())
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"syncer/internal/mysqlconn"
 	"syncer/route"
 	"syncer/schema"
+	"syncer/schema/statement"
 )
 
 const indexSessions = 2
@@ -22,32 +23,12 @@ func (s *Set) BuildIndexes(ctx context.Context, shards []route.Shard, def *schem
 			return fmt.Errorf("list the tables that lack indexes in database %s: %w", d.Name, err)
 		}
 		tables = slices.DeleteFunc(tables, func(table string) bool { return !slices.Contains(unindexed, table) })
-		bare, _ := def.Defer()
+		bare := def.Bare()
 		return d.eachTable(ctx, tables, indexSessions, func(ctx context.Context, s *session, table string) error {
-			if err := s.alter(ctx, table, schema.Change{Before: bare, After: def}); err != nil {
+			if err := s.alter(ctx, table, schema.Change{Before: bare, After: def}, statement.Session{}); err != nil {
 				return err
 			}
 			return s.exec(ctx, "DELETE"+here+" AND table_name = "+mysqlconn.QuoteText(table))
 		})
 	})
-}
-
-// alter takes whichever steps of a change the table has yet to take.
-func (s *session) alter(ctx context.Context, table string, c schema.Change) error {
-	err := s.exclusively(ctx, table, func() error {
-		actual, err := s.describe(ctx, table)
-		if err != nil {
-			return err
-		}
-		for _, step := range c.Steps(actual) {
-			if err := s.exec(ctx, "ALTER TABLE "+s.quote(table)+" "+step); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("alter table %s.%s: %w", s.database, table, err)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -13,6 +14,7 @@ import (
 	"syncer/internal/mysqlconn"
 	"syncer/internal/mysqlschema"
 	"syncer/schema"
+	"syncer/schema/statement"
 )
 
 // MySQL's error numbers.
@@ -23,11 +25,9 @@ const (
 	errDeadlock    = 1213
 )
 
-// ddlSettings accept any definition that a source can have, such as one with a
-// zero date for a default. A statement that waits for a table's metadata lock
-// blocks everyone who comes after it, so it gives way after a second.
-const ddlSettings = "SET sql_mode = 'NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'," +
-	" explicit_defaults_for_timestamp = ON, lock_wait_timeout = 1"
+// A statement that waits for a table's metadata lock blocks everyone who comes
+// after it, so it gives way after a second.
+const ddlSettings = "SET lock_wait_timeout = 1, @usual_mode = @@sql_mode"
 
 // session is a connection set up for DDL in one database.
 type session struct {
@@ -50,18 +50,30 @@ func (d Database) with(ctx context.Context, do func(*session) error) error {
 }
 
 func (s *session) exec(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+	for _, text := range statements {
+		if _, err := s.conn.ExecContext(ctx, text); err != nil {
 			return mysqlconn.Classify(err)
 		}
 	}
 	return nil
 }
 
+// execIn runs a statement in a session state that the source had.
+func (s *session) execIn(ctx context.Context, state statement.Session, text string) error {
+	enter := fmt.Sprintf("SET sql_mode = %d, explicit_defaults_for_timestamp = %t, time_zone = %s",
+		state.Mode, !state.ImplicitTimestamps, mysqlconn.QuoteText(cmp.Or(state.Offset, "+00:00")))
+	if !state.Time.IsZero() {
+		// MySQL truncates a double to microseconds; the last digit keeps it from falling short.
+		enter += fmt.Sprintf(", timestamp = %d.%06d4", state.Time.Unix(), state.Time.Nanosecond()/1000)
+	}
+	err := s.exec(ctx, enter, text)
+	return cmp.Or(err, s.exec(ctx, "SET sql_mode = @usual_mode, explicit_defaults_for_timestamp = ON, time_zone = '+00:00'"))
+}
+
 func (s *session) quote(table string) string { return mysqlconn.QuoteName(s.database, table) }
 
 func (s *session) describe(ctx context.Context, table string) (*schema.Table, error) {
-	def, err := mysqlschema.DescribeOn(ctx, s.conn, s.database, table)
+	def, err := mysqlschema.Describe(ctx, s.conn, s.database, table)
 	if err == nil && def == nil {
 		err = fmt.Errorf("table %s.%s does not exist", s.database, table)
 	}
