@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -128,7 +129,13 @@ func (l *Lane) dial(ctx context.Context) (err error) {
 	return err
 }
 
+// creating keeps this process's lanes from creating `_syncer` at once: two
+// CREATE TABLE IF NOT EXISTS of one name can deadlock.
+var creating sync.Mutex
+
 func (l *Lane) create(ctx context.Context) error {
+	creating.Lock()
+	defer creating.Unlock()
 	insert := fmt.Sprintf("INSERT INTO _syncer.lanes (pipeline, db, format, identity, epoch, commit_number, checkpoint)"+
 		" VALUES (%s, %d, '', 0, 0, '{}') ON DUPLICATE KEY UPDATE db=db", l.values, format)
 	_, err := l.pool.ExecContext(ctx, insert)
