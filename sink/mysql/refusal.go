@@ -107,7 +107,7 @@ func (c *commit) rival(ctx context.Context, w *writer, write *sink.Write, cause 
 }
 
 // quotedValue matches where MySQL's messages quote what was written.
-var quotedValue = regexp.MustCompile(`(?s)(value|entry|near|string|text):? ['"].*['"]( for | at )`)
+var quotedValue = regexp.MustCompile(`(?s)(value|entry|near|string|text):? ['"].*['"]( for (?:column|key|function) | at line )`)
 
 // refusal explains a statement that the server turned down. The key may be nil.
 func (w *writer) refusal(key change.Row, cause error) error {
