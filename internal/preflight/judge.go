@@ -1,0 +1,66 @@
+package preflight
+
+import (
+	"slices"
+
+	"syncer/internal/config"
+	"syncer/internal/fault"
+	"syncer/schema"
+)
+
+// judgement decides what the facts mean for a file.
+type judgement struct {
+	file *config.File
+	facts
+	findings
+	outputs map[flow]*schema.Table
+}
+
+// flow is one table of one pipeline.
+type flow struct {
+	pipeline *config.Pipeline
+	table    config.Table
+}
+
+func judge(file *config.File, f facts) Report {
+	j := &judgement{file: file, facts: f, findings: findings{index: map[findingKey]*finding{}}, outputs: map[flow]*schema.Table{}}
+	for _, p := range file.Pipelines {
+		j.sourceServers(p)
+		j.targetServers(p)
+		read := map[identity]bool{}
+		for _, t := range p.Tables {
+			for _, s := range f.shards(p.From, t.Name) {
+				read[s.identity()] = true
+			}
+		}
+		for _, t := range p.Tables {
+			j.targetTables(flow{p, t}, j.output(flow{p, t}), read)
+		}
+	}
+	return j.report()
+}
+
+// leniency says how grave a flaw of the flow is. Once its copy has begun, or may
+// have on a target that does not answer, the running pipeline is the judge.
+func (j *judgement) leniency(f flow) severity {
+	if slices.ContainsFunc(j.shards(f.pipeline.To, f.table.Name), func(s shard) bool {
+		return s.begun(f.pipeline, f.table.Name) || fault.IsTransient(s.server.err)
+	}) {
+		return warning
+	}
+	return problem
+}
+
+// upstream returns the flow that writes the table that f reads, if there is one.
+func (j *judgement) upstream(f flow) (flow, bool) {
+	for _, p := range j.file.Pipelines {
+		for _, t := range p.Tables {
+			if p.To == f.pipeline.From && t.Name == f.table.Name {
+				return flow{p, t}, true
+			}
+		}
+	}
+	return flow{}, false
+}
+
+func scope(store *config.Store) string { return "store " + store.Name }

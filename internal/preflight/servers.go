@@ -1,0 +1,181 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"syncer/internal/config"
+	"syncer/internal/fault"
+	"syncer/internal/mysqlconn"
+)
+
+// What the account needs; docs/mysql.md gives the same lists.
+var (
+	binlogPrivileges = []string{"REPLICATION SLAVE", "REPLICATION CLIENT"}
+	targetPrivileges = []string{"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "INDEX"}
+	statePrivileges  = slices.Concat(targetPrivileges, []string{"DROP"})
+)
+
+// reach reports a server whose facts are missing, and returns whether they are there.
+// Absence is how grave it is if the server does not answer.
+func (j *judgement) reach(store *config.Store, s *server, absence severity) bool {
+	level, f := problem, flaw{fix: "correct the address, account or TLS settings in the pipeline file"}
+	switch {
+	case s.known():
+		return true
+	case s.err == nil:
+		f = flaw{"version " + s.variables["version"] + " is not supported", "use MySQL 8.0.22 or later"}
+	case fault.IsTransient(s.err):
+		level, f = absence, flaw{s.err.Error(), "see that the server is up and that this machine can reach it"}
+	default:
+		f.what = s.err.Error()
+	}
+	j.about(level, scope(store), "server", s.endpoint.Addr())(f)
+	return false
+}
+
+func (j *judgement) sourceServers(p *config.Pipeline) {
+	for i, site := range j.facts[p.From] {
+		if s := site.server; j.reach(p.From, s, unreachable) {
+			report := j.about(problem, scope(p.From), "server", s.endpoint.Addr())
+			report(binlogSettings(s)...)
+			report(binlogFilters(s, site.database)...)
+			report(lacking(s, binlogPrivileges, place{})...)
+			report(unreadable(p, i, site)...)
+		}
+		for _, replica := range site.replicas {
+			// A replica that is down holds up a copy, and nothing else.
+			if !usesReplicas(p) || !j.reach(p.From, replica.server, warning) {
+				continue
+			}
+			report := j.about(problem, scope(p.From), "replica", replica.server.endpoint.Addr())
+			if p.Copy.FromReplica {
+				report(unreadable(p, i, replica)...)
+			}
+			if p.Copy.MaxReplicaLag > 0 {
+				report(lacking(replica.server, []string{"REPLICATION CLIENT"}, place{})...)
+			}
+		}
+	}
+	j.distinct(p.From)
+}
+
+func binlogSettings(s *server) (flaws []flaw) {
+	const reconnect = ", then have the application reconnect: open sessions keep the old value"
+	for _, setting := range []struct{ name, want, fix string }{
+		{"log_bin", "ON", "remove skip-log-bin and disable-log-bin from the server's options and restart it"},
+		{"gtid_mode", "ON", "SET PERSIST enforce_gtid_consistency = ON, then SET PERSIST gtid_mode to OFF_PERMISSIVE, ON_PERMISSIVE and ON in turn, " +
+			"each on every server of the replica set before the next"},
+		{"binlog_format", "ROW", "SET PERSIST binlog_format = 'ROW'" + reconnect},
+		{"binlog_row_image", "FULL", "SET PERSIST binlog_row_image = 'FULL'" + reconnect},
+		{"binlog_row_metadata", "FULL", "SET PERSIST binlog_row_metadata = 'FULL'"},
+	} {
+		if got, exists := s.variables[setting.name]; exists && got != setting.want {
+			flaws = append(flaws, flaw{fmt.Sprintf("%s is %s, need %s", setting.name, got, setting.want), setting.fix})
+		}
+	}
+	if s.binlog.replicating && cmp.Or(s.variables["log_replica_updates"], s.variables["log_slave_updates"]) == "OFF" {
+		flaws = append(flaws, flaw{"it is a replica with log_replica_updates OFF, so its binlog lacks what it replicates",
+			"set log_replica_updates=ON in the server's options and restart it, or read from its primary"})
+	}
+	return flaws
+}
+
+// binlogFilters follows the server: a list of databases to log overrides one of databases to ignore.
+func binlogFilters(s *server, database string) []flaw {
+	listed := func(names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return s.fold(name) == s.fold(database) })
+	}
+	switch {
+	case len(s.binlog.only) > 0 && !listed(s.binlog.only):
+		return []flaw{{"binlog-do-db keeps database " + database + " out of the binlog",
+			"add binlog-do-db=" + database + " to the server's options and restart it"}}
+	case len(s.binlog.only) == 0 && listed(s.binlog.ignored):
+		return []flaw{{"binlog-ignore-db keeps database " + database + " out of the binlog",
+			"remove binlog-ignore-db=" + database + " from the server's options and restart it"}}
+	}
+	return nil
+}
+
+// unreadable finds whether the account may not read some table in the source's database of that index.
+func unreadable(p *config.Pipeline, database int, at site) []flaw {
+	var tables []place
+	for _, t := range p.Tables {
+		for _, s := range p.From.Layout(t.Name).Shards() {
+			if s.Database == database {
+				tables = append(tables, at.shard(s).place)
+			}
+		}
+	}
+	if slices.ContainsFunc(tables, func(t place) bool { return !at.server.may("SELECT", t) }) {
+		return lacking(at.server, []string{"SELECT"}, place{database: at.database})
+	}
+	return nil
+}
+
+// lacking finds the privileges missing on a database, or on the server. Its GRANT
+// names all that are needed, because it hides any grant on a wider pattern.
+func lacking(s *server, privileges []string, on place) []flaw {
+	missing := slices.DeleteFunc(slices.Clone(privileges), func(privilege string) bool { return s.may(privilege, on) })
+	if len(missing) == 0 {
+		return nil
+	}
+	object := "*.*"
+	if on.database != "" {
+		object = mysqlconn.QuoteName(on.database) + ".*"
+	}
+	return []flaw{{
+		fmt.Sprintf("account %s lacks %s on %s", s.account, strings.Join(missing, ", "), object),
+		fmt.Sprintf("GRANT %s ON %s TO %s", strings.Join(privileges, ", "), object, s.account),
+	}}
+}
+
+func (j *judgement) targetServers(p *config.Pipeline) {
+	level, largest := problem, 0
+	for _, t := range p.Tables {
+		level = max(level, j.leniency(flow{p, t}))
+	}
+	for _, site := range j.facts[p.From] {
+		largest = max(largest, site.server.number("max_allowed_packet"))
+	}
+	for _, site := range j.facts[p.To] {
+		s := site.server
+		if !j.reach(p.To, s, unreachable) {
+			continue
+		}
+		report := j.about(problem, scope(p.To), "server", s.endpoint.Addr())
+		report(lacking(s, targetPrivileges, place{database: site.database})...)
+		report(lacking(s, statePrivileges, place{database: stateDatabase})...)
+
+		// A pipeline that has begun outlasts a failover, and stops by itself at a row that does not fit.
+		report = j.about(level, scope(p.To), "server", s.endpoint.Addr())
+		if s.on("read_only") || s.on("innodb_read_only") {
+			report(flaw{"it is read-only", "write to its primary, or if it is the primary, SET PERSIST read_only = OFF"})
+		}
+		if own := s.number("max_allowed_packet"); own < largest {
+			report(flaw{fmt.Sprintf("max_allowed_packet is %d, below the source's %d, so a large row may not fit", own, largest),
+				fmt.Sprintf("SET PERSIST max_allowed_packet = %d", largest)})
+		}
+	}
+	j.distinct(p.To)
+}
+
+// distinct finds two entries of a store that lead to one database.
+func (j *judgement) distinct(store *config.Store) {
+	first := map[identity]string{}
+	for i, site := range j.facts[store] {
+		if !site.server.known() {
+			continue
+		}
+		id, name := shard{place{database: site.database}, site.server}.identity(), store.MySQL[i].Name
+		if other, taken := first[id]; taken {
+			j.about(problem, scope(store), "database", name)(flaw{
+				fmt.Sprintf("it is the same as database %s: both are %s on the server with UUID %s", other, site.database, id.server),
+				"give each entry a database of its own; a server cloned from another needs a new auto.cnf"})
+			continue
+		}
+		first[id] = name
+	}
+}
