@@ -9,7 +9,9 @@ import (
 // run of whole transactions touched. It copies whatever it is given.
 type Batch struct {
 	// Groups are in the order of their first change.
-	Groups     []*Group
+	Groups []*Group
+	// Records take the place of Groups for a sink that needs every change, in order.
+	Records    []Record
 	Checkpoint position.Checkpoint
 	Notes      Notes
 	// Settles discards the stored doubts of commits up to this number.
@@ -55,7 +57,9 @@ func (b *Batch) Note(name string, record []byte) {
 }
 
 // Empty reports whether a commit would change nothing but the checkpoint.
-func (b *Batch) Empty() bool { return len(b.Groups) == 0 && len(b.Notes) == 0 && b.Settles == 0 }
+func (b *Batch) Empty() bool {
+	return len(b.Groups) == 0 && len(b.Records) == 0 && len(b.Notes) == 0 && b.Settles == 0
+}
 
 // Bytes is about how much memory the batch holds.
 func (b *Batch) Bytes() int { return b.arena.held }

@@ -87,8 +87,11 @@ type Source struct {
 // Target is one database of the target store.
 type Target struct {
 	sink.Lane
-	Name string
-	Open source.Opener
+	Name     string
+	Database string // the name that its shard tables go under
+	// Unfolded says that the lane takes every change as a sink.Record.
+	Unfolded bool
+	Open     source.Opener
 	// Tables lists the tables in the database; it is empty if there is no database.
 	Tables func(ctx context.Context) (map[string]bool, error)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"syncer/change"
+	"syncer/sink"
 	"syncer/source"
 )
 
@@ -142,7 +143,7 @@ func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touc
 			return f.misfit(p, row, "in "+o.Place.String(), err)
 		}
 	}
-	f.fold(func(*lane, int) bool { return true })
+	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane, int) bool { return true })
 	return nil
 }
 

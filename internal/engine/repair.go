@@ -130,6 +130,11 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 			left, conflict = append(left, d), f.twoHolders(absent.in.DescribeKey(d.Key), t.origins[winner.origin], rival)
 			continue
 		}
+		if f.laneOf(t, d.Shard).Unfolded {
+			winner.key = d.Key
+			f.record(&winner, d.Shard, sink.Cause{Kind: sink.Repaired})
+			continue
+		}
 		g := f.group(t, winner.plan.out, d.Shard)
 		g.Patient = true
 		g.Force(winner.origin, d.Key, winner.row, d.Tries)

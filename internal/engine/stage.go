@@ -51,7 +51,7 @@ func (s *stage) add(p *plan, origin, ordinal int, before, after change.Row) erro
 }
 
 // fold puts the staged changes into the open batches of the lanes that admit them.
-func (f *Flow) fold(admit func(l *lane, ordinal int) bool) {
+func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 	for i := range f.staged.moves {
 		m := &f.staged.moves[i]
 		t := m.plan.table
@@ -63,7 +63,9 @@ func (f *Flow) fold(admit func(l *lane, ordinal int) bool) {
 			if !admit(f.laneOf(t, shard), m.ordinal) {
 				continue
 			}
-			if g := f.group(t, m.plan.out, shard); t.merged() {
+			if f.laneOf(t, shard).Unfolded {
+				f.record(m, shard, cause)
+			} else if g := f.group(t, m.plan.out, shard); t.merged() {
 				g.Merge(m.origin, m.key, m.before, m.row)
 			} else {
 				g.Put(m.key, m.row)
@@ -82,4 +84,16 @@ func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
 	g.Patient = g.Patient || t.merged() || !t.index.Done || f.cfg.Pipeline.DualWrite
 	t.writes[shard]++
 	return g
+}
+
+// record appends a move to the batch of a lane that folds nothing.
+func (f *Flow) record(m *move, shard int, cause sink.Cause) {
+	t := m.plan.table
+	r := sink.Record{Destination: sink.Destination{Table: m.plan.out, Shard: shard}, Cause: cause,
+		Merged: t.merged(), Key: m.key, Before: m.before, Row: m.row}
+	if m.origin != sink.NoOrigin {
+		r.From = &t.origins[m.origin].Place
+	}
+	f.laneOf(t, shard).open.Append(r)
+	t.writes[shard]++
 }

@@ -9,6 +9,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
+	"syncer/sink"
 	"syncer/source"
 )
 
@@ -143,7 +144,7 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 			w.touch(c)
 		}
 	}
-	f.fold(func(l *lane, ordinal int) bool {
+	f.fold(sink.Cause{Kind: sink.Streamed, GTID: txn.GTID, Committed: txn.Committed}, func(l *lane, ordinal int) bool {
 		if s.replaying && l.resume[s.id].Has(txn.GTID, ordinal) {
 			return false
 		}

@@ -103,7 +103,7 @@ func (f *Flow) table(name string) *table {
 
 func (f *Flow) targetPlace(t *table, shard int) source.Place {
 	at := t.shards[shard]
-	return source.Place{Database: f.cfg.Pipeline.To.MySQL[at.Database].Endpoint.Database(), Table: at.Table}
+	return source.Place{Database: f.lanes[at.Database].Database, Table: at.Table}
 }
 
 func (t *table) cursors() []*cursor {
