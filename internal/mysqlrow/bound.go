@@ -35,8 +35,9 @@ func (o keyOrder) appendEqualParts(dst []byte, values []change.Value, seek bool)
 	return dst
 }
 
-// maxListed bounds the values of an ENUM or SET that a condition lists.
-const maxListed = 4096
+// maxListed bounds the values of an ENUM or SET that a condition lists. Every
+// ENUM is within it, and a SET of up to 16 members.
+const maxListed = 65535
 
 // appendBeyond appends the condition for the values above v, or else below it.
 // seek says that the scan begins there, so the index must be able to find the place.

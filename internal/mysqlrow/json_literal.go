@@ -3,6 +3,10 @@ package mysqlrow
 import (
 	"bytes"
 	"fmt"
+	"math/big"
+	"strconv"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"syncer/change"
 	"syncer/internal/mysqljson"
@@ -46,21 +50,65 @@ func appendLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
 	case mysqljson.Date:
 		return appendQuoted(append(dst, "DATE"...), token)
 	case mysqljson.Time:
-		return appendQuoted(append(dst, "TIME"...), token)
+		return appendTimeLeaf(dst, token)
 	case mysqljson.DateTime:
 		return appendQuoted(append(dst, "TIMESTAMP"...), token)
 	case mysqljson.Timestamp:
-		return appendColumnValue(dst, "TIMESTAMP(6)", leaf.Token)
+		return appendColumnValue(dst, "TIMESTAMP(6)", appendQuoted(nil, token))
 	case mysqljson.Opaque:
-		_, payload := leaf.Opaque()
-		return appendString(dst, "binary", payload)
+		return appendOpaqueLeaf(dst, leaf)
 	case mysqljson.Int, mysqljson.Plain:
 	}
 	return append(dst, token...)
 }
 
-// appendColumnValue appends an expression of a type that only columns have.
-func appendColumnValue(dst []byte, columnType string, json []byte) []byte {
-	dst = appendQuoted(append(dst, "(SELECT v FROM JSON_TABLE("...), json)
-	return fmt.Appendf(dst, ",'$' COLUMNS(v %s PATH '$' ERROR ON ERROR)) j)", columnType)
+// appendTimeLeaf makes up for a fault of MySQL 8, which on putting a TIME into
+// JSON counts every 32 hours as 24. The expression tries the server out, and
+// gives a faulty one the time that it will turn into the right one.
+func appendTimeLeaf(dst, token []byte) []byte {
+	const lastWholeDay = 25 // 26 days of 32 hours, and a few more, are beyond TIME's range
+	unsigned := bytes.TrimPrefix(token, []byte("-"))
+	digits, rest, _ := bytes.Cut(unsigned, []byte(":"))
+	hours, _ := strconv.Atoi(string(digits))
+	if hours < 32 {
+		return appendQuoted(append(dst, "TIME"...), token)
+	}
+	dst = appendQuoted(append(dst, `IF(CAST(TIME'32:00:00' AS JSON) LIKE '"32%',TIME`...), token)
+	days := min(hours/24, lastWholeDay)
+	if hours -= 24 * days; hours >= 32 {
+		return append(appendFailure(append(dst, ",CAST("...), "this server cannot hold a TIME of over 631 hours in JSON"), " AS TIME))"...)
+	}
+	sign := token[:len(token)-len(unsigned)]
+	return append(appendQuoted(append(dst, ",TIME"...), fmt.Appendf(nil, "%s%d:%s", sign, 32*days+hours, rest)), ')')
+}
+
+var blobTypes = map[byte]string{
+	mysql.MYSQL_TYPE_TINY_BLOB: "TINYBLOB", mysql.MYSQL_TYPE_BLOB: "BLOB",
+	mysql.MYSQL_TYPE_MEDIUM_BLOB: "MEDIUMBLOB", mysql.MYSQL_TYPE_LONG_BLOB: "LONGBLOB",
+}
+
+// appendOpaqueLeaf restores bytes together with the column type they came from,
+// which is part of the document's text.
+func appendOpaqueLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
+	columnType, payload := leaf.Opaque()
+	value := appendString(nil, "binary", payload)
+	switch columnType {
+	case mysql.MYSQL_TYPE_VARCHAR:
+		return append(dst, value...)
+	case mysql.MYSQL_TYPE_BIT:
+		return appendColumnValue(dst, fmt.Sprintf("BIT(%d)", 8*len(payload)), new(big.Int).SetBytes(payload).Append(nil, 10))
+	case mysql.MYSQL_TYPE_STRING:
+		return appendColumnValue(dst, fmt.Sprintf("BINARY(%d)", len(payload)), value)
+	}
+	if name, ok := blobTypes[columnType]; ok {
+		return appendColumnValue(dst, name, value)
+	}
+	return appendFailure(dst, fmt.Sprintf("SQL cannot write a JSON value of column type %d", columnType))
+}
+
+// appendColumnValue passes a value through a column, to give it a type that no
+// literal or CAST has.
+func appendColumnValue(dst []byte, columnType string, value []byte) []byte {
+	return fmt.Appendf(dst, "(SELECT CAST(v AS JSON) FROM JSON_TABLE(JSON_ARRAY(%s),'$[0]' COLUMNS(v %s PATH '$' ERROR ON ERROR)) j)",
+		value, columnType)
 }

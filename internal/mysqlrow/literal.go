@@ -87,7 +87,7 @@ func swellsWhenQuoted(s []byte) bool {
 
 // appendCompressed sends s in the format of COMPRESS, whose bytes are as good as
 // random. For a result above max_allowed_packet UNCOMPRESS only warns and gives
-// NULL, so a call that always fails stands behind it.
+// NULL, so a failure stands behind it.
 func appendCompressed(dst []byte, charset string, s []byte) []byte {
 	packed := bytes.NewBuffer(binary.LittleEndian.AppendUint32(nil, uint32(len(s))))
 	// The level is valid and a Buffer takes every write, so nothing here can fail.
@@ -95,8 +95,14 @@ func appendCompressed(dst []byte, charset string, s []byte) []byte {
 	_, _ = w.Write(s)
 	_ = w.Close()
 	dst = appendQuoted(append(dst, "CONVERT(IFNULL(UNCOMPRESS(_binary"...), packed.Bytes())
-	dst = append(dst, "),UUID_TO_BIN('a value is larger than max_allowed_packet; raise that setting')) USING "...)
-	return append(append(dst, charset...), ')')
+	dst = appendFailure(append(dst, "),"...), "a value is larger than max_allowed_packet; raise that setting")
+	return append(append(append(dst, ") USING "...), charset...), ')')
+}
+
+// appendFailure appends an expression that, if the server comes to evaluate it,
+// fails the statement in any sql_mode with an error that quotes the reason.
+func appendFailure(dst []byte, reason string) []byte {
+	return append(appendQuoted(append(dst, "UUID_TO_BIN("...), []byte(reason)), ')')
 }
 
 func appendName(dst []byte, name string) []byte {

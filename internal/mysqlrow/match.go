@@ -2,13 +2,14 @@ package mysqlrow
 
 import (
 	"slices"
+	"strconv"
 
 	"syncer/change"
 )
 
-// MaxKeys is how many keys to give AppendKeyMatch at once. With so many, the
-// server plans a statement in a few megabytes, within its default
-// range_optimizer_max_mem_size, above which it would scan the table instead.
+// MaxKeys is how many keys to give AppendKeyMatch at once. The session lifts
+// range_optimizer_max_mem_size, above which the server would scan the table,
+// so this is what bounds the server's memory for planning a statement.
 const MaxKeys = 1000
 
 // AppendKeyMatch appends a condition that holds for the rows with the given
@@ -58,7 +59,15 @@ func appendAlternatives(dst []byte, shape *change.Table, keys []change.Row) []by
 }
 
 func appendEqual(dst []byte, c *change.Column, v change.Value) []byte {
-	return appendComparand(append(appendName(dst, c.Name), '='), c, v)
+	dst = append(appendName(dst, c.Name), '=')
+	if c.Kind != change.Set {
+		return appendComparand(dst, c, v)
+	}
+	// The server compares a SET with a number as a signed integer turned into a
+	// double. That finds the place in the index, but only the CAST is exact.
+	mask, _ := strconv.ParseUint(string(v), 10, 64)
+	dst = appendName(append(strconv.AppendInt(dst, int64(mask), 10), " AND CAST("...), c.Name)
+	return append(append(dst, " AS UNSIGNED)="...), v...)
 }
 
 // appendComparand appends v as a constant that a column like c is compared with.

@@ -65,7 +65,7 @@ func indexQuery(src Source) []byte {
 	return slices.Concat([]byte(`SELECT INDEX_NAME, COLUMN_NAME, COLLATION, SUB_PART, INDEX_NAME='PRIMARY' AND
 		(SELECT ENGINE='InnoDB' AND CREATE_OPTIONS NOT LIKE '%partitioned%' FROM information_schema.TABLES WHERE `), where, []byte(`)
 		FROM information_schema.STATISTICS WHERE NON_UNIQUE=0 AND IS_VISIBLE='YES' AND `), where, []byte(`
-		ORDER BY INDEX_NAME<>'PRIMARY', INDEX_NAME, SEQ_IN_INDEX LIMIT 1024`))
+		ORDER BY INDEX_NAME<>'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`))
 }
 
 // appendRange appends what follows the table's name in a SELECT of a range.

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"syncer/change"
+	"syncer/source"
 )
 
 // Querier runs a statement and passes on its rows as the text protocol sends
@@ -30,11 +31,8 @@ type Source struct {
 func (s Source) String() string { return s.Database + "." + s.Table }
 
 // Range is a run of keys, in the order of the table's index, and how much of it
-// to read at once.
-type Range struct {
-	After, Through  change.Row // nil leaves that end open
-	Limit, MaxBytes int        // 0 is no limit
-}
+// to read at once. A limit of 0 is no limit.
+type Range = source.Range
 
 // sampleRows is how many rows Scan reads before it knows how large they are.
 const sampleRows = 8
@@ -131,7 +129,6 @@ func Lookup(ctx context.Context, conn Querier, src Source, keys []change.Row, fo
 
 func (s Source) appendWhereKeys(dst []byte, keys []change.Row, forUpdate bool) []byte {
 	dst = AppendKeyMatch(append(dst, " WHERE "...), s.Shape, keys)
-	dst = fmt.Appendf(dst, " LIMIT %d", len(keys)) // overrides the server's sql_select_limit
 	if forUpdate {
 		dst = append(dst, " FOR UPDATE"...)
 	}
