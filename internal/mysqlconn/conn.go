@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"sync/atomic"
 
-	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
-	"github.com/go-mysql-org/go-mysql/packet"
 
 	"syncer/change"
 )
@@ -21,7 +21,6 @@ import (
 type Conn struct {
 	link      *link
 	wire      *wire
-	client    *client.Conn
 	addr      string
 	maxPacket int
 	idle      atomic.Bool // between commands, when the server expects a goodbye
@@ -31,12 +30,6 @@ type Conn struct {
 type Result struct {
 	Affected uint64 // rows found, whether or not the statement changed them
 	Warnings uint16
-}
-
-func newConn(l *link, cl *client.Conn, addr string) *Conn {
-	w := newWire(cl.Conn.Conn)
-	cl.Conn = packet.NewTLSConn(w) // despite its name, merely a packet layer without a buffer
-	return &Conn{link: l, wire: w, client: cl, addr: addr, maxPacket: mysql.MaxPayloadLen}
 }
 
 // Exec runs statements separated by semicolons and returns a result for each.
@@ -96,18 +89,52 @@ func (c *Conn) Send(command byte, body []byte) error {
 	return nil
 }
 
-// Receive returns the next packet's payload, which is never empty and is valid
-// until the next read. An error packet is returned as an error. A binlog dump
+// Receive returns the next payload, which is never empty and is valid until the
+// next read. If it outgrows the read buffer, head is its first kilobyte and rest
+// must be read to its end. An error packet is returned as an error. A binlog dump
 // needs a heartbeat every second or two, or its link is taken for dead.
-func (c *Conn) Receive() ([]byte, error) {
-	payload, err := c.wire.next()
-	if err != nil {
-		return nil, c.broken(err)
+func (c *Conn) Receive() (head []byte, rest io.Reader, err error) {
+	head, remainder, err := c.next()
+	if remainder != nil {
+		rest = stream{c, remainder}
 	}
-	if payload[0] == mysql.ERR_HEADER {
-		return nil, c.serverError(payload)
+	return head, rest, err
+}
+
+// stream is a remainder whose errors are classified.
+type stream struct {
+	conn *Conn
+	rest *remainder
+}
+
+func (s stream) Read(p []byte) (int, error) {
+	n, err := s.rest.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = s.conn.broken(err)
 	}
-	return payload, nil
+	return n, err
+}
+
+func (c *Conn) next() ([]byte, *remainder, error) {
+	head, rest, err := c.wire.next()
+	switch {
+	case err != nil:
+		return nil, nil, c.broken(err)
+	case head[0] == mysql.ERR_HEADER:
+		return nil, nil, c.serverError(head)
+	}
+	return head, rest, nil
+}
+
+// whole returns the next payload, however long.
+func (c *Conn) whole() ([]byte, error) {
+	payload, rest, err := c.next()
+	if rest != nil {
+		if payload, err = rest.appendTo(payload); err != nil {
+			err = c.broken(err)
+		}
+	}
+	return payload, err
 }
 
 func (c *Conn) serverError(payload []byte) error {
@@ -122,20 +149,13 @@ func (c *Conn) serverError(payload []byte) error {
 	})
 }
 
-// Buffered returns how many bytes can be read without touching the network.
-func (c *Conn) Buffered() int { return c.wire.in.Buffered() }
+// Ready reports whether Receive can return without touching the network.
+func (c *Conn) Ready() bool { return c.wire.ready() }
 
-// SetReadBuffer replaces the read buffer. It may be called only between commands.
-func (c *Conn) SetReadBuffer(size int) { c.wire.in = bufio.NewReaderSize(c.wire.Conn, size) }
-
-// Client returns go-mysql's view of the connection. Its errors are not classified.
-func (c *Conn) Client() *client.Conn {
-	c.idle.Store(false)
-	return c.client
+// SetReadBuffer enlarges the read buffer. It may be called only between commands.
+func (c *Conn) SetReadBuffer(size int) {
+	c.wire.in = bufio.NewReaderSize(c.wire.Conn, max(size, readBuffer))
 }
-
-// ID returns the session's id on the server.
-func (c *Conn) ID() uint32 { return c.client.GetConnectionID() }
 
 // MaxPacket returns the length of the longest text that Exec and Query can send.
 func (c *Conn) MaxPacket() int { return c.maxPacket - 2 }

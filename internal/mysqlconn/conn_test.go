@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -88,8 +89,31 @@ func TestRefusedRowLeavesTheConnectionUsable(t *testing.T) {
 	if !errors.Is(err, enough) || calls != 1 {
 		t.Errorf("error = %v after %d calls", err, calls)
 	}
-	if result, err := conn.Client().Execute("SELECT 7"); err != nil || result.Values[0][0].AsInt64() != 7 {
-		t.Errorf("go-mysql's turn: %v", err)
+	if results, err := conn.Exec(t.Context(), []byte("DO 1")); err != nil || len(results) != 1 {
+		t.Errorf("the next statement: %v, %v", results, err)
+	}
+}
+
+func TestReceiveStreamsALongPayload(t *testing.T) {
+	conn, _ := sharedConn(t)
+	const size = 2*mysql.MaxPayloadLen - 9 // with its length, exactly two packets
+	if err := conn.Send(mysql.COM_QUERY, fmt.Appendf(nil, "SELECT REPEAT('x', %d)", size)); err != nil {
+		t.Fatal(err)
+	}
+	var streamed []int64
+	for range 4 { // the count of columns, the column, the row and the end
+		head, rest, err := conn.Receive()
+		if rest != nil {
+			var n int64
+			n, err = io.Copy(io.Discard, rest)
+			streamed = append(streamed, int64(len(head))+n)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !slices.Equal(streamed, []int64{int64(size) + 9}) || conn.Ready() {
+		t.Errorf("streamed %v; more is ready: %t", streamed, conn.Ready())
 	}
 }
 

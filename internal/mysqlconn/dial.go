@@ -72,7 +72,7 @@ func (e Endpoint) startSession(ctx context.Context, password string, security *t
 		_ = l.Close()
 		return nil, err
 	}
-	c := newConn(l, cl, e.Addr())
+	c := &Conn{link: l, wire: newWire(cl.Conn.Conn), addr: e.Addr()} // go-mysql's part ends with the login
 	start := setUp(l.session) + "; SET character_set_results = binary; SELECT @@max_allowed_packet"
 	err = c.run([]byte(start), nil, func(row change.Row) (err error) {
 		c.maxPacket, err = strconv.Atoi(string(row.Value(0)))

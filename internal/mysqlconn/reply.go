@@ -19,7 +19,7 @@ type reply struct {
 
 func (r *reply) read() error {
 	for {
-		packet, err := r.conn.Receive()
+		packet, err := r.conn.whole()
 		if err == nil && packet[0] != mysql.OK_HEADER {
 			packet, err = r.readRows(packet)
 		}
@@ -46,12 +46,12 @@ func (r *reply) readRows(head []byte) ([]byte, error) {
 		return nil, r.conn.broken(mysql.ErrMalformPacket)
 	}
 	for range columns {
-		if _, err := r.conn.Receive(); err != nil {
+		if _, err := r.conn.whole(); err != nil {
 			return nil, err
 		}
 	}
 	for {
-		packet, err := r.conn.Receive()
+		packet, err := r.conn.whole()
 		if err != nil {
 			return nil, err
 		}

@@ -54,17 +54,19 @@ func dump(ctx context.Context, conn *mysqlconn.Conn, from position.Set) error {
 // pump feeds the events of a dump to the parser until something fails.
 func pump(conn *mysqlconn.Conn, p *parser) error {
 	for {
-		if conn.Buffered() == 0 {
+		if !conn.Ready() {
 			if err := p.out.flush(); err != nil {
 				return err
 			}
 		}
-		packet, err := conn.Receive()
+		packet, rest, err := conn.Receive()
 		switch {
 		case err != nil:
 			return fmt.Errorf("read the binlog: %w", err)
 		case packet[0] != mysql.OK_HEADER:
 			return fault.Transient(errors.New(p.source + ": the server ended the binlog stream"))
+		case rest != nil:
+			err = p.longEvent(packet[1:], rest)
 		default:
 			err = p.event(packet[1:])
 		}
