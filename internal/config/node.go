@@ -142,7 +142,11 @@ func (n node) fields(known ...string) fields {
 			f.values[e.key] = e.node
 			continue
 		}
-		n.report.add(e.line, n.path, fmt.Sprintf("unknown key %.64q", e.key), suggest.Fix(e.key, known))
+		fix := suggest.Fix(e.key, known)
+		if isNull(e.yaml) && n.yaml.Style == yaml.FlowStyle && suggest.Nearest(e.key, known) == "" {
+			fix = "if this is the rest of a value with a comma in it, put it in quotes"
+		}
+		n.report.add(e.line, n.path, fmt.Sprintf("unknown key %.64q", e.key), fix)
 		f.misspelt = append(f.misspelt, suggest.Nearest(e.key, known))
 	}
 	return f

@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -31,11 +32,20 @@ func Fix(got string, known []string) string {
 func Nearest(got string, known []string) string {
 	nearest, least := "", min(len(got)/4+2, 4)
 	for _, name := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(got), strings.ToLower(name)); d < least {
+		if d := distance(strings.ToLower(got), strings.ToLower(name)); d < least {
 			nearest, least = name, d
 		}
 	}
 	return nearest
+}
+
+// distance counts letters in the wrong order as one slip.
+func distance(a, b string) int {
+	d := levenshtein.ComputeDistance(a, b)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return d
 }
 
 // Column is Fix for a name that is not among the columns of t.
