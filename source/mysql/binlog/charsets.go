@@ -1,6 +1,7 @@
 package binlog
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
@@ -33,13 +34,37 @@ func readCharsets(ctx context.Context, conn *mysqlconn.Conn, pool *sql.DB) (char
 	return c, err
 }
 
-func convert(ctx context.Context, pool *sql.DB, charset string, text []byte) (converted string, err error) {
-	// Bytes that are not text, as in a binary literal, become question marks.
-	query := fmt.Sprintf("SELECT CONVERT(_%s x'%x' USING utf8mb4)", charset, text)
+// convert leaves alone any word that is not text, as in a binary literal.
+func convert(ctx context.Context, pool *sql.DB, charset string, text []byte) (string, error) {
+	var converted sql.NullString
+	query := fmt.Sprintf("SELECT CONVERT(CONVERT(x'%x' USING %s) USING utf8mb4)", text, charset)
 	if err := pool.QueryRowContext(ctx, query).Scan(&converted); err != nil {
 		return "", fmt.Errorf("convert text from %s: %w", charset, mysqlconn.Classify(err))
 	}
-	return converted, nil
+	if converted.Valid {
+		return converted.String, nil
+	}
+	at := breakNearMiddle(text)
+	if at < 0 {
+		return string(text), nil
+	}
+	left, err := convert(ctx, pool, charset, text[:at])
+	if err != nil {
+		return "", err
+	}
+	right, err := convert(ctx, pool, charset, text[at+1:])
+	return left + string(text[at:at+1]) + right, err
+}
+
+// breakNearMiddle returns the index of a byte that is a character by itself in
+// any character set a client can use, or -1.
+func breakNearMiddle(text []byte) int {
+	const breaks = " '\"\n"
+	middle := len(text) / 2
+	if at := bytes.IndexAny(text[middle:], breaks); at >= 0 {
+		return middle + at
+	}
+	return bytes.LastIndexAny(text[:middle], breaks)
 }
 
 // Charset names the character set of a collation.

@@ -9,6 +9,12 @@ import (
 	"syncer/internal/fault"
 )
 
+const (
+	startAfresh   = "`syncer recopy PIPELINE` starts afresh from the source's current position"
+	fixGTIDMode   = "set gtid_mode=ON and leave it on; then " + startAfresh
+	fixUnreadable = "upgrade syncer if the server is newer than it; or " + startAfresh
+)
+
 // problem is a fault at the parser's present place in the binlog.
 func (p *parser) problem(what, fix string) fault.Problem {
 	where := p.source
@@ -26,8 +32,6 @@ func (p *parser) tableProblem(t *table, what, fix string) fault.Problem {
 	problem.Where += ", table " + t.name.String()
 	return problem
 }
-
-const fixUnreadable = "upgrade syncer if the server is newer than it; or " + startAfresh
 
 // unreadable gives an error from reading an event its place and way forward,
 // unless it has them already or is not the event's fault.

@@ -52,7 +52,7 @@ func follow(ctx context.Context, endpoint mysqlconn.Endpoint, tables map[Name]Fo
 	pool := endpoint.Pool() // It connects only if there is text to convert.
 	defer pool.Close()
 
-	source := server{endpoint}
+	source := sourceServer{endpoint}
 	if err := source.checkHistory(ctx, conn, from); err != nil {
 		return err
 	}

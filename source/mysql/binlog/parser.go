@@ -4,19 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 
 	"github.com/go-mysql-org/go-mysql/replication"
 
 	"syncer/change"
-)
-
-const (
-	checksumSize = replication.BinlogChecksumLength
-	// intact is the CRC-32 of any bytes that are followed by their own CRC-32.
-	intact = 0x2144df1c
-
-	fixGTIDMode = "set gtid_mode=ON and leave it on; then " + startAfresh
 )
 
 var errOutside = errors.New("it is outside any transaction")
@@ -27,6 +18,7 @@ type parser struct {
 	catalog  *catalog
 	out      assembler
 	inflater inflater
+	verifier verifier
 
 	checksums bool   // the events of the current file end in a CRC-32
 	file      string // empty before the first event
@@ -64,13 +56,14 @@ func (p *parser) event(event []byte) error {
 		}
 	}
 	if p.checksums {
-		if len(event) < headerSize+checksumSize || crc32.ChecksumIEEE(event) != intact {
+		if len(event) < headerSize+checksumSize || !p.verifier.matches(event) {
 			return p.damaged()
 		}
 		event = event[:len(event)-checksumSize]
 	}
 	if eventType(event) == replication.TRANSACTION_PAYLOAD_EVENT {
-		return p.payload(event[headerSize:], nil)
+		p.inflater.body.Reset(event[headerSize:])
+		return p.payload(&p.inflater.body)
 	}
 	return p.dispatch(event)
 }

@@ -1,10 +1,10 @@
 package binlog
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"slices"
 
@@ -15,14 +15,15 @@ import (
 const (
 	// largestWindow is what the highest compression level of a server uses.
 	largestWindow = 128 << 20
-	// longEvent is the size above which the memory for inflating is not kept.
-	longEvent = 1 << 20
+	// keptInflater is the largest transaction after which the memory for inflating is kept.
+	keptInflater = 4 << 20
 )
 
 // inflater is the reusable memory for reading compressed transactions.
 type inflater struct {
 	decoder *zstd.Decoder
-	input   bytes.Reader
+	body    bytes.Reader
+	input   bufio.Reader
 	event   []byte
 }
 
@@ -33,31 +34,10 @@ func (z *inflater) close() {
 	*z = inflater{}
 }
 
-// longPayload is event for a compressed transaction that continues in overflow.
-func (p *parser) longPayload(start []byte, overflow *spool) error {
-	size := overflow.size()
-	if int64(eventSize(start)) != int64(len(start))+size {
-		return p.damaged()
-	}
-	body := start[headerSize:]
-	if p.checksums {
-		sum := crc32.NewIEEE()
-		if _, err := io.Copy(sum, io.MultiReader(bytes.NewReader(start), overflow.reader())); err != nil {
-			return diskFault(err)
-		}
-		if sum.Sum32() != intact {
-			return p.damaged()
-		}
-		size -= checksumSize
-		body = body[:len(body)+int(min(size, 0))]
-	}
-	return p.payload(body, io.LimitReader(overflow.reader(), size))
-}
-
-// payload takes the body of a compressed transaction, which continues in more
-// unless that is nil, and dispatches the events in it one by one.
-func (p *parser) payload(body []byte, more io.Reader) error {
-	events, err := p.inflater.open(body, more)
+// payload takes the body of a compressed transaction, and dispatches the events
+// in it one by one.
+func (p *parser) payload(body io.Reader) error {
+	events, err := p.inflater.open(body)
 	inflated := 0
 	for err == nil {
 		var event []byte
@@ -65,7 +45,7 @@ func (p *parser) payload(body []byte, more io.Reader) error {
 			inflated += len(event)
 			err = p.dispatch(event)
 		} else if errors.Is(err, io.EOF) {
-			if inflated > longEvent {
+			if inflated > keptInflater {
 				p.inflater.close() // Its window and buffer have grown.
 			}
 			return nil
@@ -75,9 +55,12 @@ func (p *parser) payload(body []byte, more io.Reader) error {
 }
 
 // open reads the fields that describe a payload, and returns its events.
-func (z *inflater) open(body []byte, more io.Reader) (io.Reader, error) {
+func (z *inflater) open(body io.Reader) (io.Reader, error) {
+	const longestFields = 512
+	z.input.Reset(body)
+	start, _ := z.input.Peek(longestFields) // The whole body may be shorter.
 	algorithm := uint64(replication.NONE)
-	c := cursor{rest: body}
+	c := cursor{rest: start}
 	for field := c.packed(); field != replication.OTW_PAYLOAD_HEADER_END_MARK; field = c.packed() {
 		value := cursor{rest: c.bytes(c.packed())}
 		if field == replication.OTW_PAYLOAD_COMPRESSION_TYPE_FIELD {
@@ -87,15 +70,11 @@ func (z *inflater) open(body []byte, more io.Reader) (io.Reader, error) {
 	if c.short {
 		return nil, errTruncated
 	}
-	z.input.Reset(c.rest)
-	var input io.Reader = &z.input
-	if more != nil {
-		input = io.MultiReader(input, more)
-	}
+	_, _ = z.input.Discard(len(start) - len(c.rest))
 
 	switch algorithm {
 	case replication.NONE:
-		return input, nil
+		return &z.input, nil
 	case replication.ZSTD:
 		if z.decoder == nil {
 			var err error
@@ -104,7 +83,7 @@ func (z *inflater) open(body []byte, more io.Reader) (io.Reader, error) {
 				return nil, err
 			}
 		}
-		return z.decoder, z.decoder.Reset(input)
+		return z.decoder, z.decoder.Reset(&z.input)
 	default:
 		return nil, fmt.Errorf("compression algorithm %d is unknown", algorithm)
 	}

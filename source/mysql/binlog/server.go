@@ -12,12 +12,10 @@ import (
 	"syncer/position"
 )
 
-const startAfresh = "`syncer recopy PIPELINE` starts afresh from the source's current position"
+// sourceServer answers the questions that the binlog itself does not.
+type sourceServer struct{ endpoint mysqlconn.Endpoint }
 
-// server answers the questions that the binlog itself does not.
-type server struct{ endpoint mysqlconn.Endpoint }
-
-func (s server) String() string { return "source " + s.endpoint.String() }
+func (s sourceServer) String() string { return "source " + s.endpoint.String() }
 
 func selectValue(ctx context.Context, conn *mysqlconn.Conn, expression string) (value string, err error) {
 	err = conn.Query(ctx, []byte("SELECT "+expression), func(row change.Row) error {
@@ -32,7 +30,7 @@ var ownerThread = regexp.MustCompile(`#\d+`)
 // checkHistory makes sure that the server has all of from, and a binlog of all
 // the rest. The server's own check overlooks what other servers committed, which
 // is just what a promoted replica may lack.
-func (s server) checkHistory(ctx context.Context, conn *mysqlconn.Conn, from position.Set) error {
+func (s sourceServer) checkHistory(ctx context.Context, conn *mysqlconn.Conn, from position.Set) error {
 	// A transaction is sent before it counts as executed, but while it is owned.
 	// It only moves from the first of these sets to the second, hence the order.
 	var sets [3]position.Set
@@ -67,7 +65,7 @@ func (s server) checkHistory(ctx context.Context, conn *mysqlconn.Conn, from pos
 
 // explainRefusal reads a refusal to dump. The server gives them all one code, and
 // words them differently in each release.
-func (s server) explainRefusal(ctx context.Context, message string, from position.Set) error {
+func (s sourceServer) explainRefusal(ctx context.Context, message string, from position.Set) error {
 	says := func(words string) bool { return strings.Contains(message, words) }
 	problem := fault.Problem{Where: s.String(), What: "the server will not send its binlog: " + message}
 	switch {

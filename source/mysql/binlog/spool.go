@@ -15,28 +15,31 @@ type spool struct {
 	file   *os.File
 	onDisk int64
 	memory []byte
+	limit  int // of memory
 }
 
-// write adds p, and moves everything to the file if more than limit bytes would
-// be in memory.
-func (s *spool) write(p []byte, limit int) error {
-	if len(s.memory)+len(p) <= limit {
+// Write adds p, and moves everything to the file if memory would pass its limit.
+func (s *spool) Write(p []byte) (int, error) {
+	if len(s.memory)+len(p) <= s.limit {
 		s.memory = append(s.memory, p...)
-		return nil
+		return len(p), nil
 	}
 	if s.file == nil {
 		file, err := os.CreateTemp("", "syncer-")
 		if err != nil {
-			return diskFault(err)
+			return 0, diskFault(err)
 		}
 		s.file = file
 		if err := os.Remove(file.Name()); err != nil {
-			return diskFault(err)
+			return 0, diskFault(err)
 		}
 	}
 	n, err := io.Copy(s.file, io.MultiReader(bytes.NewReader(s.memory), bytes.NewReader(p)))
+	if err != nil {
+		return 0, diskFault(err)
+	}
 	s.onDisk, s.memory = s.onDisk+n, nil
-	return diskFault(err)
+	return len(p), nil
 }
 
 func (s *spool) size() int64 { return s.onDisk + int64(len(s.memory)) }
@@ -56,10 +59,7 @@ func (s *spool) close() {
 	*s = spool{}
 }
 
-// diskFault is transient, as a full disk is. It returns nil for nil.
+// diskFault is transient, as a full disk is.
 func diskFault(err error) error {
-	if err == nil {
-		return nil
-	}
 	return fault.Transient(fmt.Errorf("keep a large transaction in a temporary file (TMPDIR chooses the folder): %w", err))
 }

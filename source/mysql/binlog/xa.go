@@ -99,6 +99,7 @@ func (p *parser) resolve(xid string, committed bool) error {
 // bytes may stay in memory.
 func (p *parser) hold(room int) error {
 	b := p.branch
+	b.rows.limit = room
 	return p.out.take(func(statements []change.Statement, changes []change.Change) error {
 		b.statements = append(b.statements, statements...)
 		b.count += len(changes)
@@ -113,7 +114,7 @@ func (p *parser) hold(room int) error {
 			}
 			batch = append(append(batch, c.Before...), c.After...)
 			if len(batch) >= chunkSize || i == len(changes)-1 {
-				if err := b.rows.write(batch, room); err != nil {
+				if _, err := b.rows.Write(batch); err != nil {
 					return err
 				}
 				batch = batch[:0]

@@ -3,7 +3,6 @@ package rowimage
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // littleEndian reads an unsigned integer of one to eight bytes.
@@ -27,28 +26,23 @@ func bigEndian(b []byte) uint64 {
 	return v
 }
 
-const pairs = "00010203040506070809101112131415161718192021222324" +
-	"25262728293031323334353637383940414243444546474849" +
-	"50515253545556575859606162636465666768697071727374" +
-	"75767778798081828384858687888990919293949596979899"
-
 var powersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 }
 
-// appendDigits appends the last n digits of v, with leading zeros.
+// appendDigits appends v, which is below 10^n, as n digits.
 func appendDigits(dst []byte, v uint64, n int) []byte {
-	start := len(dst)
-	dst = slices.Grow(dst, n)[:start+n]
-	digits := dst[start:]
-	for ; n >= 2; n, v = n-2, v/100 {
-		pair := v % 100 * 2
-		digits[n-1], digits[n-2] = pairs[pair+1], pairs[pair]
+	if n > 8 {
+		dst, v, n = appendDigits(dst, v/1e8, n-8), v%1e8, 8
 	}
-	if n == 1 {
-		digits[0] = '0' + byte(v%10)
-	}
-	return dst
+	// One register is split into two numbers of four digits, four of two, and
+	// eight of one. The multiplications and shifts divide each by 100 and by 10.
+	fours := v/1e4 | v%1e4<<32
+	high := fours * 10486 >> 20 & 0x0000007f_0000007f
+	twos := high | (fours-100*high)<<16
+	high = twos * 103 >> 10 & 0x000f_000f_000f_000f
+	digits := high | (twos-10*high)<<8 | 0x3030_3030_3030_3030
+	return binary.LittleEndian.AppendUint64(dst, digits>>(8*uint(8-n)))[:len(dst)+n]
 }
 
 func appendUint(dst []byte, v uint64) []byte {

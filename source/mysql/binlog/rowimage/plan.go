@@ -44,7 +44,8 @@ type field struct {
 	// The length that BINARY is padded to, or the digits of a DECIMAL.
 	length int
 	// The fraction digits of a DECIMAL or of a time.
-	scale  int
+	scale int
+	// Spelling a value costs more than seeing that an update has not changed it.
 	costly bool
 }
 
@@ -85,7 +86,7 @@ var plainFields = map[byte]field{
 	mysql.MYSQL_TYPE_SHORT:    {kind: change.Int, width: 2},
 	mysql.MYSQL_TYPE_INT24:    {kind: change.Int, width: 3},
 	mysql.MYSQL_TYPE_LONG:     {kind: change.Int, width: 4},
-	mysql.MYSQL_TYPE_LONGLONG: {kind: change.Int, width: 8},
+	mysql.MYSQL_TYPE_LONGLONG: {kind: change.Int, width: 8, costly: true},
 	mysql.MYSQL_TYPE_FLOAT:    {kind: change.Float, width: 4, costly: true},
 	mysql.MYSQL_TYPE_DOUBLE:   {kind: change.Double, width: 8, costly: true},
 	mysql.MYSQL_TYPE_YEAR:     {kind: change.Year, width: 1},
