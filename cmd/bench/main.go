@@ -66,7 +66,7 @@ func parseFlags(args []string) (settings, error) {
 	flags.StringVar(&s.syncer, "syncer", "", "`program` to measure, in place of one built from this tree")
 	flags.StringVar(&s.peer, "peer", "", "another `program` to measure; it must copy shop.orders unsharded, or resume, and exit once caught up")
 	flags.StringVar(&s.peerArgs, "peer-args", "{source} {target} {dir}", "the peer's arguments: {source} and {target} are DSNs, {source-port} and {target-port} ports, {dir} is for its state")
-	flags.StringVar(&s.cache, "cache", "", "`directory` that keeps the loaded source and its backlogs for the next run (2 GB)")
+	flags.StringVar(&s.cache, "cache", "", "`directory` that keeps the loaded source and its backlogs for the next run (3 GB)")
 	flags.StringVar(&s.profiles, "profiles", "", "`directory` for a CPU profile of syncer in each workload")
 	flags.BoolVar(&s.verbose, "v", false, "show what syncer and the peer print")
 	if err := flags.Parse(args); err != nil {

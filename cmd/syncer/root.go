@@ -13,6 +13,7 @@ import (
 // verbs lists the commands in the order that help shows them.
 func verbs() []*cobra.Command {
 	return []*cobra.Command{
+		newDemoCommand(),
 		newCheckCommand(),
 		newRouteCommand(),
 	}

@@ -127,6 +127,7 @@ func (b Book) Backlog(ctx context.Context, transactions, spread int64) error {
 	}
 	defer testbed.Discard(conn)
 	for _, statement := range []string{
+		"UPDATE performance_schema.threads SET instrumented = 'NO' WHERE processlist_id = CONNECTION_ID()",
 		"SET sql_log_bin = 0",
 		fmt.Sprintf(`CREATE PROCEDURE %[1]s() BEGIN
 			DECLARE i, pick BIGINT DEFAULT 0;

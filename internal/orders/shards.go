@@ -14,13 +14,15 @@ type Migration struct {
 	From testbed.Table
 	// To holds the server of each database, which may be the same one.
 	To [2]*testbed.MySQL
+	// CopyRate limits the copy to that many rows a second. Zero leaves every setting at its default.
+	CopyRate int
 }
 
 func shardDatabase(i int) string { return fmt.Sprintf("shop_%d", i) }
 
 // File returns the text of the pipeline file.
 func (m Migration) File() string {
-	return fmt.Sprintf(`stores:
+	text := fmt.Sprintf(`stores:
   old:
     mysql: [%q]
   new:
@@ -28,8 +30,15 @@ func (m Migration) File() string {
     layout:
       %[4]s: {key: user_id, route: mod, shards: 4, name: "%[4]s_{shard}"}
 pipelines:
-  %[5]s: {from: old, to: new, tables: [%[4]s]}
+  %[5]s:
+    from: old
+    to: new
+    tables: [%[4]s]
 `, m.From.Server.DSN(m.From.Database), m.To[0].DSN(shardDatabase(0)), m.To[1].DSN(shardDatabase(1)), m.From.Name, Pipeline)
+	if m.CopyRate > 0 {
+		text += fmt.Sprintf("    copy: {rows_per_second: %d}\n", m.CopyRate)
+	}
+	return text
 }
 
 // Comparison says where the rows must end up.

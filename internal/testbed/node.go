@@ -81,11 +81,16 @@ func (n *Node) Log() string {
 	return string(text)
 }
 
-// PipelineStatus holds the fields of a pipeline's status that are fixed for users.
+// PipelineStatus is part of a pipeline's status, as a client of the HTTP API sees it.
 type PipelineStatus struct {
 	State string   `json:"state"`
 	Lag   *float64 `json:"lag_seconds"`
 	Error string   `json:"error"`
+	Copy  struct {
+		Rows        int64    `json:"rows"`
+		Estimate    int64    `json:"estimate"`
+		SecondsLeft *float64 `json:"seconds_left"`
+	} `json:"copy"`
 }
 
 // Status asks the node about a pipeline.

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"syncer/internal/demo"
+)
+
+func newDemoCommand() *cobra.Command {
+	var rows int64
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Move a busy orders table onto shards, on throwaway local servers",
+		Long: "Start three MySQL servers on loopback, load orders, move them onto four shards under live writes,\n" +
+			"kill syncer on the way, compare every row, and remove it all again.\n" +
+			"The mysqld is the one that SYNCER_MYSQLD names, or the one on PATH, or else conda-forge's,\n" +
+			"which micromamba, mamba or conda installs into your cache directory.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if rows < 1 {
+				return exitWith(exitUsage, fmt.Errorf("--rows is %d; give 1 or more", rows))
+			}
+			self, err := os.Executable()
+			if err != nil {
+				return fmt.Errorf("find this program: %w", err)
+			}
+			err = demo.Run(cmd.Context(), self, rows, cmd.OutOrStdout())
+			if err != nil && cmd.Context().Err() != nil {
+				return errors.New("the demo was interrupted")
+			}
+			return err
+		},
+	}
+	cmd.Flags().Int64Var(&rows, "rows", 400_000, "orders to start with")
+	return cmd
+}
