@@ -21,7 +21,7 @@ type facts map[*config.Store][]site
 type site struct {
 	server   *server
 	database string
-	replicas []site
+	replicas []*server
 }
 
 // server is what one account saw of one server.

@@ -48,11 +48,11 @@ func (all *surveys) plan(f facts, p *config.Pipeline) {
 				f[store] = append(f[store], all.site(db.Endpoint))
 			}
 		}
-	}
-	for i, db := range p.From.MySQL {
-		if primary := &f[p.From][i]; usesReplicas(p) && primary.replicas == nil {
-			for _, replica := range db.Replicas {
-				primary.replicas = append(primary.replicas, all.site(replica))
+		for i, db := range store.MySQL {
+			if primary := &f[store][i]; usesReplicas(p, store) && primary.replicas == nil {
+				for _, replica := range db.Replicas {
+					primary.replicas = append(primary.replicas, all.site(replica).server)
+				}
 			}
 		}
 	}
@@ -68,7 +68,9 @@ func (all *surveys) plan(f facts, p *config.Pipeline) {
 	}
 }
 
-func usesReplicas(p *config.Pipeline) bool { return p.Copy.FromReplica || p.Copy.MaxReplicaLag > 0 }
+func usesReplicas(p *config.Pipeline, store *config.Store) bool {
+	return p.Copy.MaxReplicaLag > 0 || p.Copy.FromReplica && store == p.From
+}
 
 func (all *surveys) site(e mysqlconn.Endpoint) site {
 	i := slices.IndexFunc(*all, func(s *survey) bool { return s.server.endpoint.SameLogin(e) })

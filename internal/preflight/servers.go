@@ -37,29 +37,38 @@ func (j *judgement) reach(store *config.Store, s *server, absence severity) bool
 }
 
 func (j *judgement) sourceServers(p *config.Pipeline) {
-	for i, site := range j.facts[p.From] {
-		if s := site.server; j.reach(p.From, s, unreachable) {
+	readers := map[string]*server{} // a server is read with the account of its first database
+	for i, at := range j.facts[p.From] {
+		if s := at.server; j.reach(p.From, s, unreachable) {
+			uuid := s.variables["server_uuid"]
+			readers[uuid] = cmp.Or(readers[uuid], s)
 			report := j.about(problem, scope(p.From), "server", s.endpoint.Addr())
 			report(binlogSettings(s)...)
-			report(binlogFilters(s, site.database)...)
-			report(lacking(s, binlogPrivileges, place{})...)
-			report(unreadable(p, i, site)...)
+			report(binlogFilters(s, at.database)...)
+			report(lacking(readers[uuid], binlogPrivileges, place{})...)
+			report(unreadable(p, i, at)...)
+			report(unreadable(p, i, site{server: readers[uuid], database: at.database})...)
 		}
-		for _, replica := range site.replicas {
-			// A replica that is down holds up a copy, and nothing else.
-			if !usesReplicas(p) || !j.reach(p.From, replica.server, warning) {
-				continue
-			}
-			report := j.about(problem, scope(p.From), "replica", replica.server.endpoint.Addr())
-			if p.Copy.FromReplica {
-				report(unreadable(p, i, replica)...)
-			}
-			if p.Copy.MaxReplicaLag > 0 {
-				report(lacking(replica.server, []string{"REPLICATION CLIENT"}, place{})...)
-			}
-		}
+		j.replicas(p, p.From, i)
 	}
 	j.distinct(p.From)
+}
+
+// replicas judges those of one database. One that is down holds up a copy, and nothing else.
+func (j *judgement) replicas(p *config.Pipeline, store *config.Store, database int) {
+	primary := j.facts[store][database]
+	for i, replica := range primary.replicas {
+		if !usesReplicas(p, store) || !j.reach(store, replica, warning) {
+			continue
+		}
+		report := j.about(problem, scope(store), "replica", replica.endpoint.Addr())
+		if p.Copy.FromReplica && store == p.From && i == 0 {
+			report(unreadable(p, database, site{server: replica, database: primary.database})...)
+		}
+		if p.Copy.MaxReplicaLag > 0 {
+			report(lacking(replica, []string{"REPLICATION CLIENT"}, place{})...)
+		}
+	}
 }
 
 func binlogSettings(s *server) (flaws []flaw) {
@@ -140,7 +149,8 @@ func (j *judgement) targetServers(p *config.Pipeline) {
 	for _, site := range j.facts[p.From] {
 		largest = max(largest, site.server.number("max_allowed_packet"))
 	}
-	for _, site := range j.facts[p.To] {
+	for i, site := range j.facts[p.To] {
+		j.replicas(p, p.To, i)
 		s := site.server
 		if !j.reach(p.To, s, unreachable) {
 			continue
