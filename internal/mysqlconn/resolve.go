@@ -43,6 +43,16 @@ func (e Endpoint) Resolve(ctx context.Context) (Endpoint, error) {
 	return e, nil
 }
 
+// Superseded returns a transient error if another of the endpoint's addresses is
+// now the primary. Ask it of a server found read-only: after a planned switchover
+// a reader's connections stay healthy, and nothing else tells it to move.
+func (e Endpoint) Superseded(ctx context.Context) error {
+	if primary, err := e.Resolve(ctx); err == nil && primary.address != e.address {
+		return fault.Transient(fmt.Errorf("%s has replaced %s as the primary", primary.Addr(), e.Addr()))
+	}
+	return nil
+}
+
 func (e Endpoint) ask(ctx context.Context, server address) candidate {
 	e.address = server
 	found := candidate{address: server}

@@ -53,8 +53,14 @@ func TestResolveFollowsAPromotion(t *testing.T) {
 	if _, err := e.Resolve(t.Context()); !fault.IsTransient(err) {
 		t.Errorf("with no primary: %v, want a transient error", err)
 	}
+	if err := e.Superseded(t.Context()); err != nil {
+		t.Errorf("with no primary: %v", err)
+	}
 	if _, err := heir.Admin().ExecContext(t.Context(), "SET GLOBAL read_only = OFF"); err != nil {
 		t.Fatal(err)
+	}
+	if err := e.Superseded(t.Context()); !fault.IsTransient(err) {
+		t.Errorf("after the promotion: %v, want a transient error", err)
 	}
 	if e, err = e.Resolve(t.Context()); err != nil || e.Addr() != heir.Addr() || e.Database() != "shop" {
 		t.Errorf("resolved to %s, %v", e, err)
