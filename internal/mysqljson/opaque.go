@@ -32,17 +32,33 @@ func appendOpaque(dst []byte, columnType byte, payload []byte) ([]byte, Type, er
 		return appendTemporal(dst, Timestamp, payload)
 	default:
 		dst = append(strconv.AppendInt(append(dst, opaquePrefix...), int64(columnType), 10), ':')
-		return append(base64.StdEncoding.AppendEncode(dst, payload), '"'), Opaque, nil
+		return append(appendBase64(dst, payload), '"'), Opaque, nil
 	}
 }
 
+// MySQL breaks base64 into lines of 76 characters.
+const (
+	bytesPerLine = 57
+	lineBreak    = `\n`
+)
+
+func appendBase64(dst, data []byte) []byte {
+	for ; len(data) > bytesPerLine; data = data[bytesPerLine:] {
+		dst = append(base64.StdEncoding.AppendEncode(dst, data[:bytesPerLine]), lineBreak...)
+	}
+	return base64.StdEncoding.AppendEncode(dst, data)
+}
+
 // Opaque returns the MySQL column type and the bytes of a leaf of type Opaque.
-func (l Leaf) Opaque() (columnType byte, payload []byte) {
+func (l Leaf) Opaque() (columnType byte, payload []byte, err error) {
 	number, encoded, _ := bytes.Cut(bytes.TrimPrefix(l.Token, []byte(opaquePrefix)), []byte(":"))
-	// Neither can fail: the token was printed by appendOpaque or by the server.
-	n, _ := strconv.ParseUint(string(number), 10, 8)
-	payload, _ = base64.StdEncoding.AppendDecode([]byte{}, bytes.TrimSuffix(encoded, []byte(`"`)))
-	return byte(n), payload
+	n, err := strconv.ParseUint(string(number), 10, 8)
+	if err != nil {
+		return 0, nil, err
+	}
+	encoded = bytes.ReplaceAll(bytes.TrimSuffix(encoded, []byte(`"`)), []byte(lineBreak), nil)
+	payload, err = base64.StdEncoding.AppendDecode(nil, encoded)
+	return byte(n), payload, err
 }
 
 // appendTemporal prints MySQL's packed time: from the top, year*13+month, five

@@ -128,13 +128,9 @@ func AppendText(dst, text []byte, types []Type) []byte {
 	return s.finish()
 }
 
-// appendToken respells the two tokens that AppendBinary may print otherwise
-// than the server: a double with several shortest forms, and base64, which the
-// server breaks with line feeds that JSON does not allow.
+// appendToken prints doubles anew, so that the spelling does not depend on which
+// of several equally short forms the server chose.
 func appendToken(dst, token []byte, t Type) []byte {
-	if t == Opaque {
-		return append(dst, bytes.ReplaceAll(token, []byte("\n"), nil)...)
-	}
 	if t == Double {
 		if f, err := strconv.ParseFloat(string(token), 64); err == nil {
 			return appendDouble(dst, f)

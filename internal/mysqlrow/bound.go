@@ -26,7 +26,7 @@ func (o keyOrder) appendBound(dst []byte, key change.Row, after bool) []byte {
 func (o keyOrder) appendEqualParts(dst []byte, values []change.Value, seek bool) []byte {
 	for i, v := range values {
 		dst = separate(dst, i, " AND ")
-		if p := o.parts[i]; p.prefix > 0 {
+		if p := o.parts[i]; p.prefix > 0 || p.asBytes {
 			dst = p.appendPrefixComparison(dst, "=", v, seek)
 		} else {
 			dst = appendEqual(dst, p.Column, v)
@@ -46,13 +46,22 @@ func (p keyPart) appendBeyond(dst []byte, v change.Value, above, seek bool) []by
 	if above {
 		operator = ">"
 	}
-	if p.prefix > 0 {
+	switch {
+	case p.prefix > 0 || p.asBytes:
 		return p.appendPrefixComparison(dst, operator, v, seek)
-	}
-	if p.Kind != change.Enum && p.Kind != change.Set {
+	case p.Kind == change.Float:
+		return appendFloatComparison(dst, p.Column, operator, v)
+	case p.Kind == change.Enum || p.Kind == change.Set:
+		return p.appendMembers(dst, operator, v)
+	default:
 		return appendComparand(append(appendName(dst, p.Name), operator...), p.Column, v)
 	}
-	// The index finds an ENUM or SET only by equality, so list the values if they are few.
+}
+
+// appendMembers compares an ENUM or SET with v. The index finds those only by
+// equality, so it lists the values that qualify, unless there are too many.
+func (p keyPart) appendMembers(dst []byte, operator string, v change.Value) []byte {
+	above := operator == ">"
 	first, last := uint64(0), uint64(len(p.Labels))
 	if p.Kind == change.Set {
 		last = 1<<len(p.Labels) - 1
@@ -73,30 +82,4 @@ func (p keyPart) appendBeyond(dst []byte, v change.Value, above, seek bool) []by
 		dst = strconv.AppendUint(separate(dst, int(member-first), ","), member, 10)
 	}
 	return append(dst, ')')
-}
-
-// indexed returns the part of an expression's value that the index holds.
-func (p keyPart) indexed(expression []byte) []byte {
-	if p.prefix == 0 {
-		return expression
-	}
-	return fmt.Appendf(nil, "LEFT(%s,%d)", expression, p.prefix)
-}
-
-// appendPrefixComparison compares prefixes, as the index does; whole values can
-// sort otherwise. The server cannot seek by such a comparison, so a wider one of
-// the column itself goes with it. LIKE adds the values that sort before their
-// own prefix, as "ab\t" does where text is padded with spaces.
-func (p keyPart) appendPrefixComparison(dst []byte, operator string, v change.Value, seek bool) []byte {
-	name := appendName(nil, p.Name)
-	bound := p.indexed(appendComparand(nil, p.Column, v))
-	dst = fmt.Appendf(dst, "%s%s%s", p.indexed(name), operator, bound)
-	switch {
-	case !seek || operator == "<":
-		return dst
-	case p.Kind == change.Binary:
-		return fmt.Appendf(dst, " AND %s>=%s", name, bound)
-	default:
-		return fmt.Appendf(dst, ` AND (%[1]s>=%[2]s OR %[1]s LIKE CONCAT(REPLACE(REPLACE(REPLACE(%[2]s,'!','!!'),'%%','!%%'),'_','!_'),'%%') ESCAPE '!')`, name, bound)
-	}
 }

@@ -90,8 +90,11 @@ var blobTypes = map[byte]string{
 // appendOpaqueLeaf restores bytes together with the column type they came from,
 // which is part of the document's text.
 func appendOpaqueLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
-	columnType, payload := leaf.Opaque()
-	value := appendString(nil, "binary", payload)
+	columnType, payload, err := leaf.Opaque()
+	if err != nil {
+		return appendFailure(dst, "a binary value in JSON is not in base64")
+	}
+	value := appendIntroduced(nil, "binary", payload) // only a literal has the type VARCHAR
 	switch columnType {
 	case mysql.MYSQL_TYPE_VARCHAR:
 		return append(dst, value...)

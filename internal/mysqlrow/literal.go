@@ -2,6 +2,7 @@ package mysqlrow
 
 import (
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"encoding/binary"
 	"math"
@@ -47,17 +48,20 @@ func NeedsLaxMode(c *change.Column, v change.Value) bool {
 
 const sessionCharset = "utf8mb4"
 
-// appendString appends an expression for bytes in the given character set. The
-// server takes the bytes behind an introducer as they are, and finds the closing
-// quote by the rules of utf8mb4, in which no character contains an ASCII byte.
+// appendString appends an expression for bytes in the given character set.
 func appendString(dst []byte, charset string, s []byte) []byte {
-	if charset == "" {
-		charset = sessionCharset
-	}
 	if swellsWhenQuoted(s) {
-		return appendCompressed(dst, charset, s)
+		return appendCompressed(dst, cmp.Or(charset, sessionCharset), s)
 	}
-	if charset != sessionCharset {
+	return appendIntroduced(dst, charset, s)
+}
+
+// appendIntroduced appends a literal. The server takes the bytes behind an
+// introducer as they are, and finds the closing quote by the rules of utf8mb4,
+// in which no character contains an ASCII byte. utf8mb3 goes without one, being
+// a subset whose name draws a warning each time.
+func appendIntroduced(dst []byte, charset string, s []byte) []byte {
+	if charset != sessionCharset && charset != "utf8mb3" && charset != "" {
 		dst = append(append(dst, '_'), charset...)
 	}
 	return appendQuoted(dst, s)

@@ -1,6 +1,8 @@
 package mysqlrow
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -16,11 +18,10 @@ const MaxKeys = 1000
 // keys and that the server answers from the index. Keys are equal as in the
 // index: text by its column's collation.
 func AppendKeyMatch(dst []byte, shape *change.Table, keys []change.Row) []byte {
-	hasSet := slices.ContainsFunc(shape.Key, func(i int) bool { return shape.Columns[i].Kind == change.Set })
 	if len(keys) == 0 {
 		return append(dst, "FALSE"...)
 	}
-	if hasSet || len(keys) == 1 {
+	if len(keys) == 1 || !listable(shape) {
 		return appendAlternatives(dst, shape, keys)
 	}
 	// One column needs no parentheses, which makes the list quicker to parse.
@@ -45,6 +46,15 @@ func AppendKeyMatch(dst []byte, shape *change.Table, keys []change.Row) []byte {
 	return append(dst, ')')
 }
 
+// listable reports whether IN, which is the quickest form, compares the key exactly.
+func listable(shape *change.Table) bool {
+	return !slices.ContainsFunc(shape.Key, func(i int) bool {
+		kind := shape.Columns[i].Kind
+		// In a list of rows the server compares an ENUM's label, not its position.
+		return kind == change.Set || kind == change.Float || kind == change.Enum && len(shape.Key) > 1
+	})
+}
+
 func appendAlternatives(dst []byte, shape *change.Table, keys []change.Row) []byte {
 	dst = append(dst, '(')
 	for n, key := range keys {
@@ -59,23 +69,49 @@ func appendAlternatives(dst []byte, shape *change.Table, keys []change.Row) []by
 }
 
 func appendEqual(dst []byte, c *change.Column, v change.Value) []byte {
-	dst = append(appendName(dst, c.Name), '=')
-	if c.Kind != change.Set {
-		return appendComparand(dst, c, v)
+	switch c.Kind {
+	case change.Float:
+		return appendFloatComparison(dst, c, "=", v)
+	case change.Enum:
+		// After a plain "= 3" the server would sort for an ORDER BY of this column.
+		return fmt.Appendf(appendName(dst, c.Name), " IN (%s,%[1]s)", v)
+	case change.Set:
+		// The server compares a SET with a number as a signed integer turned into a
+		// double. That finds the place in the index, but only the CAST is exact.
+		mask, _ := strconv.ParseUint(string(v), 10, 64)
+		return fmt.Appendf(dst, "%s IN (%d,%[2]d) AND CAST(%[1]s AS UNSIGNED)=%[3]s", appendName(nil, c.Name), int64(mask), v)
+	default:
+		return appendComparand(append(appendName(dst, c.Name), '='), c, v)
 	}
-	// The server compares a SET with a number as a signed integer turned into a
-	// double. That finds the place in the index, but only the CAST is exact.
-	mask, _ := strconv.ParseUint(string(v), 10, 64)
-	dst = appendName(append(strconv.AppendInt(dst, int64(mask), 10), " AND CAST("...), c.Name)
-	return append(append(dst, " AS UNSIGNED)="...), v...)
+}
+
+// appendFloatComparison compares the widened value, and lets the index find the
+// neighbourhood. A FLOAT(M,D) can hold a value just outside its declared range,
+// and a plain comparison with that value is decided without looking at any row.
+func appendFloatComparison(dst []byte, c *change.Column, operator string, v change.Value) []byte {
+	f, _ := strconv.ParseFloat(string(v), 64)
+	margin := math.Abs(f) * 1e-6
+	dst = fmt.Appendf(dst, "CAST(%s AS DOUBLE)%s%s", appendName(nil, c.Name), operator, v)
+	if operator != "<" {
+		dst = change.AppendFloat(append(appendName(append(dst, " AND "...), c.Name), ">="...), f-margin)
+	}
+	if operator != ">" {
+		dst = change.AppendFloat(append(appendName(append(dst, " AND "...), c.Name), "<="...), f+margin)
+	}
+	return dst
 }
 
 // appendComparand appends v as a constant that a column like c is compared with.
 func appendComparand(dst []byte, c *change.Column, v change.Value) []byte {
-	if c.Kind == change.Time {
-		dst = append(dst, "TIME"...)
+	switch {
+	case v != nil && c.Kind == change.Time:
+		return appendQuoted(append(dst, "TIME"...), v)
+	case v != nil && c.Kind == change.Text:
+		// Only a literal, however long, gives way to the column's collation.
+		return appendIntroduced(dst, c.Charset, v)
+	default:
+		return AppendLiteral(dst, c, v)
 	}
-	return AppendLiteral(dst, c, v)
 }
 
 // separate appends the separator before every item of a list but the first.

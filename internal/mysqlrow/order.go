@@ -14,15 +14,19 @@ import (
 type keyOrder struct {
 	index string // empty leaves the choice to the server
 	parts []keyPart
-	// clustered says that reading the index without ORDER BY gives its order:
-	// it is the primary key of an InnoDB table without partitions.
-	clustered bool
+	// implicit says to read without ORDER BY, which the server never takes from an
+	// index of prefixes. Rows then come in the index's order only if it is the
+	// primary key of an InnoDB table without partitions.
+	implicit bool
 }
 
 type keyPart struct {
 	*change.Column
 	descending bool
 	prefix     int // characters that the index holds; 0 is all
+	// asBytes is set on text that the server has to sort itself. Under some
+	// collations, such as big5's, its sort and its comparisons disagree.
+	asBytes bool
 }
 
 // readKeyOrder finds the unique index on the key's columns. It asks the server
@@ -39,7 +43,7 @@ func readKeyOrder(ctx context.Context, conn Querier, src Source) (keyOrder, erro
 	err := conn.Query(ctx, indexQuery(src), func(row change.Row) error {
 		v := row.Values(nil)
 		if name := string(v[0]); len(indexes) == 0 || indexes[len(indexes)-1].index != name {
-			indexes = append(indexes, keyOrder{index: name, clustered: string(v[4]) == "1"})
+			indexes = append(indexes, keyOrder{index: name, implicit: string(v[4]) == "1"})
 		}
 		part := keyPart{Column: &change.Column{Name: string(v[1])}, descending: string(v[2]) == "D"}
 		part.prefix, _ = strconv.Atoi(string(v[3])) // NULL is the whole column
@@ -49,8 +53,10 @@ func readKeyOrder(ctx context.Context, conn Querier, src Source) (keyOrder, erro
 	})
 	for _, o := range indexes {
 		if slices.EqualFunc(o.parts, plain.parts, func(a, b keyPart) bool { return strings.EqualFold(a.Name, b.Name) }) {
-			for i := range o.parts {
-				o.parts[i].Column = plain.parts[i].Column
+			prefixed := slices.ContainsFunc(o.parts, func(p keyPart) bool { return p.prefix > 0 })
+			o.implicit = o.implicit && prefixed
+			for i, p := range plain.parts {
+				o.parts[i].Column, o.parts[i].asBytes = p.Column, prefixed && !o.implicit && p.Kind == change.Text
 			}
 			return o, err
 		}
@@ -77,8 +83,7 @@ func (o keyOrder) appendRange(dst []byte, after, through change.Row) []byte {
 	if through != nil {
 		dst = o.appendBound(append(dst, " AND "...), through, false)
 	}
-	// The server never takes an ORDER BY from an index of prefixes.
-	if o.clustered && slices.ContainsFunc(o.parts, func(p keyPart) bool { return p.prefix > 0 }) {
+	if o.implicit {
 		return dst
 	}
 	return o.appendOrderBy(dst, false)
@@ -99,7 +104,7 @@ func (o keyOrder) appendIndexHint(dst []byte) []byte {
 func (o keyOrder) appendOrderBy(dst []byte, backwards bool) []byte {
 	dst = append(dst, " ORDER BY "...)
 	for i, p := range o.parts {
-		if dst = append(separate(dst, i, ","), p.indexed(appendName(nil, p.Name))...); p.descending != backwards {
+		if dst = append(separate(dst, i, ","), p.sortedBy(appendName(nil, p.Name))...); p.descending != backwards {
 			dst = append(dst, " DESC"...)
 		}
 	}

@@ -88,17 +88,23 @@ func orUnlimited(limit int) int {
 
 // LastKey returns the key at which a scan of the table would end, or nil if the table is empty.
 func LastKey(ctx context.Context, conn Querier, src Source) (change.Row, error) {
+	keys := Source{src.Database, src.Table, &change.Table{}}
+	for _, column := range src.Shape.Key {
+		keys.Shape.Columns = append(keys.Shape.Columns, src.Shape.Columns[column])
+	}
 	var key change.Row
+	store := newRowStore(keys.Shape)
+	keep := func(wire change.Row) error {
+		key = append(key[:0], store.respell(wire)...)
+		return nil
+	}
 	order, err := readKeyOrder(ctx, conn, src)
 	if err == nil {
-		keys := Source{src.Database, src.Table, &change.Table{}}
-		for _, column := range src.Shape.Key {
-			keys.Shape.Columns = append(keys.Shape.Columns, src.Shape.Columns[column])
-		}
-		err = conn.Query(ctx, order.appendLast(keys.appendSelect(nil)), func(wire change.Row) error {
-			key = newRowStore(keys.Shape).keep(wire)
-			return nil
-		})
+		err = conn.Query(ctx, order.appendLast(keys.appendSelect(nil)), keep)
+	}
+	if err == nil && key != nil && order.implicit {
+		// That key came from a sort, which may disagree with the index: read on to the end.
+		err = conn.Query(ctx, order.appendRange(keys.appendSelect(nil), key, nil), keep)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the last key of %s: %w", src, err)

@@ -1,0 +1,5 @@
+//go:build soak
+
+package mysqlrow_test
+
+func init() { seeds = 8 }
