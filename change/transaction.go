@@ -47,6 +47,8 @@ type Statement struct {
 	SQLMode  uint64 // MySQL's bit mask
 	TimeZone string // empty if the statement did not use one
 	Started  time.Time
+	// ImplicitTimestamps says that explicit_defaults_for_timestamp was off.
+	ImplicitTimestamps bool
 }
 
 // Block is all that a stream could read without waiting, up to a size limit.

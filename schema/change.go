@@ -36,6 +36,24 @@ func (c Change) names() renaming {
 	return names
 }
 
+// Follow returns the Moves of the table's columns over two changes in a row.
+func (t *Table) Follow(first, second map[string]string) map[string]string {
+	moves := map[string]string{}
+	for _, c := range t.Columns {
+		name := renaming(first).of(c.Name)
+		if name = renaming(second).of(name); name != c.Name {
+			moves[strings.ToLower(c.Name)] = name
+		}
+	}
+	return moves
+}
+
+// Added returns the columns that are new in After.
+func (c Change) Added() []Column {
+	base := c.Before.rename(c.names())
+	return slices.DeleteFunc(slices.Clone(c.After.Columns), func(column Column) bool { return base.Column(column.Name) != nil })
+}
+
 // Steps returns what to write after ALTER TABLE and the name, one statement each,
 // to make the change to a copy of the table that is now as actual says. It leaves
 // out what is done already, and leaves alone whatever the change is not about.

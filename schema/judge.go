@@ -53,10 +53,8 @@ func (c Change) Judge(in Circumstances) Verdict {
 		keyed := containsName(in.ShardKey, old.Name) || c.Before.Key() != nil && containsName(c.Before.Key().Columns, old.Name)
 		v.judgeColumn(base.Column(name), c.After.Column(name), keyed, in)
 	}
-	for _, added := range c.After.Columns {
-		if base.Column(added.Name) == nil {
-			v.Inexact = v.Inexact || added.AutoIncrement || added.computesDefault() && (!in.Replayable || !added.stampsDefault())
-		}
+	for _, added := range c.Added() {
+		v.Inexact = v.Inexact || added.AutoIncrement || added.computesDefault() && (!in.Replayable || !added.stampsDefault())
 	}
 	if !in.Replayable && !in.Strict && slices.ContainsFunc(c.After.Indexes, func(x Index) bool { return x.Unique && !base.hasUnique(x) }) {
 		v.Inexact = true // Rows that collide in a new table are left out of it.

@@ -29,6 +29,8 @@ type Server interface {
 	// the changes to the given shards. It returns only with an error.
 	Follow(ctx context.Context, shards []Shard, from position.Set, deliver func(change.Block) error) error
 	Observe(ctx context.Context) (Observation, error)
+	// Locale tells how the server reads a statement that ran at some time in a time zone, which may be empty.
+	Locale(ctx context.Context, zone string, at time.Time) (Locale, error)
 	// Estimate guesses the number of rows in each place, cheaply.
 	Estimate(ctx context.Context, places []Place) (map[Place]int64, error)
 }
@@ -38,6 +40,13 @@ type Observation struct {
 	Executed  position.Set
 	Clock     time.Time
 	Retention time.Duration // how long the log is kept; zero if there is no limit
+}
+
+// Locale is what a statement's meaning owes to the server that ran it.
+type Locale struct {
+	Offset    string // of the time zone at that time, such as "+05:30"
+	FixedZone bool   // the zone has that offset at other times too
+	FoldsCase bool   // the letter case of table and database names does not matter
 }
 
 // Opener connects a Reader.

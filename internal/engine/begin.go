@@ -77,14 +77,17 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 	if err != nil {
 		return nil, err
 	}
+	if fingerprint(defs) != fingerprint(again) {
+		return nil, fault.Transient(errors.New("a table was altered while its copy was beginning"))
+	}
+	records, err := f.beginSchemas(tables, defs)
+	if err != nil {
+		return nil, err
+	}
 	for i, t := range tables {
-		if defs[i].String() != again[i].String() {
-			return nil, fault.Transient(fmt.Errorf("table %s was altered while its copy was beginning", t.name))
-		}
-		sweep := t.def != nil || f.cfg.Pipeline.DualWrite
-		t.earlier, t.def = t.def, defs[i]
+		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite
 		t.note = tableNote{Begun: f.epoch, Since: since, Recopy: f.cfg.Orders.Recopy[t.name],
-			Definition: t.def.String(), Layout: t.layoutPrint, Transform: t.transform.Fingerprint()}
+			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint()}
 		t.sweep.Done = !sweep
 		f.saveTable(t)
 		for _, c := range t.cursors() {
@@ -97,9 +100,9 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 var errNotYet = errors.New("upstream table does not exist yet")
 
 // awaitDefinitions reads the tables' definitions, once their upstream pipeline has made them.
-func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables []*table) ([]*schema.Table, error) {
+func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables []*table) ([][]*schema.Table, error) {
 	defer f.do(func() { f.awaiting = false })
-	defs := make([]*schema.Table, 0, len(tables))
+	defs := make([][]*schema.Table, 0, len(tables))
 	for len(defs) < len(tables) {
 		def, err := f.define(ctx, readers, tables[len(defs)])
 		if errors.Is(err, errNotYet) {
@@ -115,8 +118,8 @@ func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables 
 	return defs, nil
 }
 
-// define returns the definition of the table's first source shard.
-func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (first *schema.Table, err error) {
+// define returns the definitions of the table's source shards; nil for one that is known to be gone.
+func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (defs []*schema.Table, err error) {
 	for _, o := range t.origins {
 		reader, err := readers.get(ctx, &o.stream.Open)
 		if err != nil {
@@ -126,17 +129,15 @@ func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (first 
 		switch {
 		case err != nil:
 			return nil, err
-		case def == nil && f.cfg.Fed:
+		case def != nil, t.note.Schema != nil && t.note.Schema.Gone[o.Index]:
+			defs = append(defs, def)
+		case f.cfg.Fed:
 			return nil, errNotYet
-		case def == nil:
+		default:
 			return nil, f.missing(o)
-		case !f.cfg.Fed:
-			return def, nil
-		case first == nil:
-			first = def
 		}
 	}
-	return first, nil
+	return defs, nil
 }
 
 func (f *Flow) missing(o *origin) error {
@@ -144,14 +145,16 @@ func (f *Flow) missing(o *origin) error {
 		What: "there is no such table", Fix: "create it, or take " + o.Of + " out of the pipeline's tables"}
 }
 
-// createTables makes the target shards of tables whose copy is beginning.
-func (f *Flow) createTables(ctx context.Context, tables []*table) error {
-	for _, t := range tables {
-		def, err := t.transform.Define(t.def)
-		if err != nil {
+// createTables makes the target shards of tables whose copy is beginning, and
+// finishes the changes that any table's note has in store.
+func (f *Flow) createTables(ctx context.Context, begun []*table) error {
+	for _, t := range begun {
+		if err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target); err != nil {
 			return err
 		}
-		if err := f.ends.Tables.Create(ctx, t.shards, def); err != nil {
+	}
+	for _, t := range f.tables {
+		if err := f.roll(ctx, t); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,10 @@ import (
 	"log/slog"
 
 	"syncer/internal/config"
+	"syncer/internal/ddl"
 	"syncer/route"
 	"syncer/schema"
+	"syncer/schema/statement"
 	"syncer/sink"
 	"syncer/source"
 )
@@ -102,4 +104,7 @@ type Tables interface {
 	Create(ctx context.Context, shards []route.Shard, def *schema.Table) error
 	// BuildIndexes adds the indexes that Create left out.
 	BuildIndexes(ctx context.Context, shards []route.Shard, def *schema.Table) error
+	// Alter makes a change to the shards that lack it, and reports how many are done.
+	Alter(ctx context.Context, shards []route.Shard, c schema.Change, in statement.Session, progress func(done int)) error
+	ddl.Trials
 }

@@ -89,7 +89,8 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 		return len(key) + mapEntryBytes
 	}
 	w.read = func(ctx context.Context) (err error) {
-		if shape, err = f.shapeOf(ctx, w, o, reader); err != nil {
+		var exists bool
+		if shape, exists, err = f.shapeOf(ctx, w, o, reader); err != nil || !exists {
 			return err
 		}
 		if through == nil {

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"context"
-
-	"syncer/schema"
-)
+import "context"
 
 // buildIndexes ends each table's copy by adding the indexes that were left out.
 // The stream and the copy of later tables go on meanwhile.
@@ -28,13 +24,7 @@ func (f *Flow) index(ctx context.Context, t *table) error {
 	}
 	t.altering.Lock()
 	defer t.altering.Unlock()
-	var origin *schema.Table
-	f.do(func() { origin = t.def })
-	def, err := t.transform.Define(origin)
-	if err != nil {
-		return err
-	}
-	if err := f.ends.Tables.BuildIndexes(ctx, t.shards, def); err != nil {
+	if err := f.ends.Tables.BuildIndexes(ctx, t.shards, f.schemaOf(t).Target); err != nil {
 		return err
 	}
 	f.do(func() {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"syncer/change"
+	"syncer/internal/ddl"
 	"syncer/position"
 	"syncer/sink"
 )
@@ -28,10 +29,12 @@ type tableNote struct {
 	// Stale says that changes were missed, so that the next start copies again.
 	Stale bool `json:"stale,omitempty"`
 
-	// Definition is the origin's as of the checkpoint. Revision counts the
-	// statements that have changed the note since the copy began.
-	Definition string `json:"definition"`
-	Revision   int    `json:"revision"`
+	// Schema is the table's definitions as of the checkpoint, or as of the statement
+	// in Followed, for each source, if that is later. Revision counts its changes
+	// since the copy began.
+	Schema   *ddl.Record           `json:"schema"`
+	Followed map[int]position.GTID `json:"followed,omitempty"`
+	Revision int                   `json:"revision"`
 
 	// Layout, Transform and Lane say how the rows were placed and made.
 	Layout    string `json:"layout"`

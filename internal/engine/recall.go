@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"syncer/internal/fault"
-	"syncer/schema"
 	"syncer/sink"
 )
 
@@ -51,9 +50,6 @@ func (f *Flow) recallTables(ctx context.Context, stored []sink.State) (begun []*
 		allOrdered = allOrdered && v.ordered
 		if v.note != nil {
 			t.note = *v.note
-			if t.def, err = schema.Parse(t.note.Definition); err != nil {
-				return nil, false, err
-			}
 		}
 		if v.resume {
 			err = f.recallCursors(t, stored)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
 	"syncer/sink"
@@ -86,11 +87,11 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error {
 	for _, o := range w.table.origins {
 		reader := w.views[o.stream]
-		shape, err := r.flow.shapeOf(ctx, w, o, reader)
-		if err != nil {
-			return err
+		shape, exists, err := r.flow.shapeOf(ctx, w, o, reader)
+		var rows []change.Row
+		if exists {
+			rows, err = reader.Lookup(ctx, o.Place, shape, held.keys)
 		}
-		rows, err := reader.Lookup(ctx, o.Place, shape, held.keys)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"syncer/change"
-	"syncer/schema"
 	"syncer/sink"
 	"syncer/source"
 )
@@ -35,14 +34,10 @@ func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, erro
 	if err != nil {
 		return 0, err
 	}
-	var origin *schema.Table
-	f.do(func() { origin = t.def })
-	def, err := t.transform.Define(origin)
-	if err != nil {
-		return 0, err
-	}
-	keys, more, err := reader.Scan(ctx, f.targetPlace(t, shard), keysOf(def.Shape(t.name)),
+	t.altering.Lock()
+	keys, more, err := reader.Scan(ctx, f.targetPlace(t, shard), keysOf(f.schemaOf(t).Target.Shape(t.name)),
 		source.Range{After: t.sweep.After, Limit: f.pacer.Step(chunkRows), MaxBytes: chunkBytes})
+	t.altering.Unlock()
 	if err != nil {
 		return 0, err
 	}

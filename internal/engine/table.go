@@ -10,8 +10,8 @@ import (
 
 	"syncer/change"
 	"syncer/internal/config"
+	"syncer/internal/ddl"
 	"syncer/route"
-	"syncer/schema"
 	"syncer/source"
 	"syncer/transform"
 )
@@ -27,12 +27,11 @@ type table struct {
 
 	// altering is held, outside the monitor, by whoever changes the target's shard tables.
 	altering sync.Mutex
-	// earlier is the definition that the target's shards had before this attempt began a new copy.
-	earlier *schema.Table
+	// ddl is used by whoever holds the flow frozen, or before the flow has started.
+	ddl *ddl.Table
 
 	// The monitor guards the rest.
 	note tableNote
-	def  *schema.Table // note.Definition, parsed
 	// generation counts the statements that may have changed a source shard's shape.
 	generation int
 	// shapes interns the shapes of output rows, so that a row folds with the one it
@@ -55,6 +54,7 @@ type origin struct {
 
 type knownShape struct {
 	shape      *change.Table
+	exists     bool
 	generation int
 }
 
@@ -79,6 +79,7 @@ func (f *Flow) newTable(spec config.Table) *table {
 			break // The other shards are copies of the first.
 		}
 	}
+	t.ddl = f.newFollower(t)
 	return t
 }
 
@@ -139,23 +140,26 @@ func (t *table) stage() Stage {
 
 // shapeOf returns the shape that a source shard has now, for reading it through w.
 // If that is newer than the stream knows, the statement that made it so voids w.
-func (f *Flow) shapeOf(ctx context.Context, w *window, o *origin, reader source.Reader) (*change.Table, error) {
+// A shard that was dropped with a person's consent has no rows, and its last shape.
+func (f *Flow) shapeOf(ctx context.Context, w *window, o *origin, reader source.Reader) (shape *change.Table, exists bool, err error) {
 	if known := o.known.Load(); known != nil && known.generation == w.generation {
-		return known.shape, nil
+		return known.shape, known.exists, nil
 	}
-	def, err := reader.Describe(ctx, o.Place)
-	if err != nil {
-		return nil, err
+	record := f.schemaOf(w.table)
+	def := record.Origin(o.Index)
+	if exists = !record.Gone[o.Index]; exists {
+		if def, err = reader.Describe(ctx, o.Place); err != nil {
+			return nil, false, err
+		}
 	}
 	if def == nil {
-		return nil, f.missing(o)
+		return nil, false, f.missing(o)
 	}
-	shape := def.Shape(o.Of)
-	if len(shape.Key) == 0 {
-		return nil, keyless(o.Of)
+	if shape = def.Shape(o.Of); len(shape.Key) == 0 {
+		return nil, false, keyless(o.Of)
 	}
-	o.known.Store(&knownShape{shape, w.generation})
-	return shape, nil
+	o.known.Store(&knownShape{shape, exists, w.generation})
+	return shape, exists, nil
 }
 
 // reshaped forgets all that was derived from the table's shape and voids its open

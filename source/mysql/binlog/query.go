@@ -65,6 +65,8 @@ func (p *parser) statement(event, session, database, text []byte) error {
 		SQLMode:  vars.sqlMode,
 		TimeZone: vars.timeZone,
 		Started:  time.Unix(int64(binary.LittleEndian.Uint32(event)), int64(vars.microseconds)*1000),
+
+		ImplicitTimestamps: vars.implicitStamps,
 	}
 	if vars.clientCollation != 0 {
 		charset, err := p.catalog.charsets.Charset(vars.clientCollation)

@@ -8,6 +8,7 @@ type session struct {
 	clientCollation uint64
 	timeZone        string
 	microseconds    uint64
+	implicitStamps  bool // explicit_defaults_for_timestamp was off
 }
 
 // The codes of a query event's status variables.
@@ -24,6 +25,7 @@ const (
 	varInvoker         = 11
 	varDatabases       = 12
 	varMicroseconds    = 13
+	varExplicitStamps  = 16
 )
 
 // readSession reads status variables. They carry no lengths, so it must stop at
@@ -40,6 +42,8 @@ func readSession(vars []byte) (s session) {
 			s.timeZone = string(c.counted())
 		case varMicroseconds:
 			s.microseconds = c.fixed(3)
+		case varExplicitStamps:
+			s.implicitStamps = c.fixed(1) == 0
 		case varTimeNames, varDatabaseCharset:
 			c.bytes(2)
 		case varFlags, varAutoIncrement:
