@@ -1,12 +1,9 @@
 package config
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,16 +15,14 @@ import (
 
 // Limits that keep a mistaken file from exhausting memory or time.
 const (
-	maxBytes = 1 << 20
-	maxDepth = 32
-	maxNodes = 1 << 19 // with every alias written out
+	maxBytes    = 1 << 20
+	maxDepth    = 32
+	maxExpanded = 16 << 20 // bytes with every alias written out, each value counting nodeSize more
+	nodeSize    = 32
+	maxTables   = 1 << 18 // physical ones, in all layouts together
 )
 
-var (
-	lineBreak     = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]") // as the YAML library counts lines
-	syntaxLine    = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-)
+var lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]") // as the YAML library counts lines
 
 // parseDocument turns text into a tree that is safe to walk, aliases and all.
 func parseDocument(r *report, text []byte) (root node, ok bool) {
@@ -40,8 +35,8 @@ func parseDocument(r *report, text []byte) (root node, ok bool) {
 	if !d.checkCharacters() {
 		return node{}, false
 	}
-	tree := d.decode(text)
-	if tree == nil || !d.checkSize(tree, 0) {
+	tree := d.decode()
+	if tree == nil || !d.checkSize(tree, 0, 0) {
 		return node{}, false
 	}
 	d.checkTags(tree)
@@ -51,7 +46,7 @@ func parseDocument(r *report, text []byte) (root node, ok bool) {
 type document struct {
 	report *report
 	lines  []string
-	nodes  int
+	size   int // so far, with aliases written out
 }
 
 // checkCharacters finds what the YAML library would refuse without giving a line.
@@ -66,63 +61,38 @@ func (d *document) checkCharacters() bool {
 }
 
 // decode returns the file's only document, or nil after reporting why not.
-func (d *document) decode(text []byte) *yaml.Node {
-	var tree *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
-		switch {
-		case errors.Is(err, io.EOF):
-			if tree == nil {
-				d.report.add(1, "", "the file is empty", "describe stores: and pipelines:, as in docs/configuration.md")
-			}
-			return tree
-		case err != nil:
-			d.syntaxError(err.Error())
-			return nil
-		case isNull(doc.Content[0]):
-		case tree != nil:
-			d.report.add(doc.Line, "", "a second YAML document starts here", "remove the --- and merge the two")
-			return nil
-		default:
-			tree = doc.Content[0]
-		}
+func (d *document) decode() *yaml.Node {
+	trees, err := decodeLines(d.lines)
+	switch {
+	case err != nil:
+		line, what, fix := explainSyntax(d.lines, err)
+		d.report.add(line, "", "not valid YAML: "+what, fix)
+	case len(trees) == 0:
+		d.report.add(1, "", "the file is empty", "describe stores: and pipelines:, as in docs/configuration.md")
+	case len(trees) > 1:
+		d.report.add(trees[1].Line, "", "a second YAML document starts here", "remove the --- and merge the two")
+	default:
+		return trees[0]
 	}
+	return nil
 }
 
-// syntaxError never quotes the file, whose broken line may hold a password.
-func (d *document) syntaxError(message string) {
-	line := 1
-	if match := syntaxLine.FindStringSubmatch(message); match != nil {
-		if n, err := strconv.Atoi(match[1]); err == nil {
-			line = min(n, len(d.lines))
-		}
-		message = message[len(match[0]):]
-	}
-	if match := unknownAnchor.FindStringSubmatch(message); match != nil {
-		message = "a value starts with * but names no anchor"
-		for line < len(d.lines) && !strings.Contains(d.lines[line-1], "*"+match[1]) {
-			line++
-		}
-	}
-	d.report.add(line, "", "not valid YAML: "+message,
-		`from this line on, indent with spaces, and quote DSNs, expressions and values with braces, as in "${DSN}" or "{table}_{shard}"`)
-}
-
-func (d *document) checkSize(n *yaml.Node, depth int) bool {
-	d.nodes++
+// checkSize blames the outermost alias that led to n, if aliasLine says one did.
+func (d *document) checkSize(n *yaml.Node, depth, aliasLine int) bool {
+	line := cmp.Or(aliasLine, n.Line)
+	d.size += nodeSize + len(n.Value)
 	switch {
 	case depth > maxDepth:
-		d.report.add(n.Line, "", fmt.Sprintf("values are nested more than %d deep", maxDepth), "remove the nesting, or the alias that contains itself")
+		d.report.add(line, "", fmt.Sprintf("values are nested more than %d deep", maxDepth), "remove the nesting, or the alias that contains itself")
 		return false
-	case d.nodes > maxNodes:
-		d.report.add(n.Line, "", fmt.Sprintf("with its aliases written out the file has over %d values", maxNodes), "use fewer aliases of aliases")
+	case d.size > maxExpanded:
+		d.report.add(line, "", "with its aliases written out the file is too large", "use fewer aliases of aliases")
 		return false
 	case n.Kind == yaml.AliasNode:
-		return d.checkSize(n.Alias, depth+1)
+		return d.checkSize(n.Alias, depth+1, line)
 	}
 	for _, child := range n.Content {
-		if !d.checkSize(child, depth+1) {
+		if !d.checkSize(child, depth+1, aliasLine) {
 			return false
 		}
 	}

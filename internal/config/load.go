@@ -83,6 +83,7 @@ func readFile(root node) *File {
 type report struct {
 	file    string
 	entries []reportEntry
+	tables  int // in the layouts read so far
 }
 
 type reportEntry struct {

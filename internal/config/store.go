@@ -70,12 +70,18 @@ func (s *storeEntry) readLayout(e entry) {
 
 // addLayout reports each problem of the spec at the setting it is about.
 func (s *storeEntry) addLayout(spec route.Spec, at node, setting func(key string) node) {
+	if at.report.tables > maxTables {
+		return // This was reported when it happened.
+	}
 	layout, problems := route.New(spec)
 	for _, p := range problems {
 		setting(p.Where).problem(p.What, p.Fix)
 	}
 	if layout != nil {
 		s.layouts[spec.Table], s.places[spec.Table] = layout, at
+		if at.report.tables += len(layout.Shards()); at.report.tables > maxTables {
+			at.problem(fmt.Sprintf("the layouts so far make more than %d tables", maxTables), "use fewer shards, or split the file")
+		}
 	}
 }
 
