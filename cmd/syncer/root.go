@@ -15,7 +15,18 @@ func verbs() []*cobra.Command {
 	return []*cobra.Command{
 		newDemoCommand(),
 		newCheckCommand(),
+		newRunCommand(),
+		newStatusCommand(),
+		newWaitCommand(),
+		newPauseCommand(),
+		newResumeCommand(),
+		newRecopyCommand(),
+		newDDLCommand(),
+		newRateCommand(),
 		newRouteCommand(),
+		newClusterCommand(),
+		newCredentialsCommand(),
+		newAuditCommand(),
 	}
 }
 

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+
+	"syncer/election"
+	"syncer/internal/node"
+)
+
+// Error is the body of every reply that is not a success, and how Client reports it.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func badRequest(format string, args ...any) error {
+	return &Error{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+}
+
+// call is a request that has been read whole, so that it can be sent again.
+type call struct {
+	method, path string
+	name         string // the pipeline or member that the path names
+	who          string
+	body         []byte
+}
+
+func readCall(w http.ResponseWriter, r *http.Request, who string) (call, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return call{}, &Error{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", maxBody)}
+	} else if err != nil {
+		return call{}, badRequest("read the body: %v", err)
+	}
+	// A form, which any page can submit, cannot have this type.
+	if given := r.Header.Get("Content-Type"); given != "" || len(body) > 0 {
+		if media, _, _ := mime.ParseMediaType(given); media != "application/json" {
+			return call{}, &Error{http.StatusUnsupportedMediaType, "send Content-Type: application/json"}
+		}
+	}
+	method := r.Method
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+	return call{method: method, path: r.URL.EscapedPath(), name: r.PathValue("name"), who: who, body: body}, nil
+}
+
+// decode reads a call's body strictly. An empty body is an empty object.
+func decode[T any](c call) (request T, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(c.body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
+		return request, badRequest("the body is not as /v1/openapi.yaml describes: %v", err)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return request, badRequest("the body goes on after its JSON object")
+	}
+	return request, nil
+}
+
+type reply struct {
+	status int
+	body   []byte
+}
+
+func failure(status int, message string) reply {
+	return replyOf(struct{}{}, &Error{status, message})
+}
+
+// replyOf encodes a result, or else the error with the status of its kind.
+func replyOf[T any](result T, err error) reply {
+	var body []byte
+	if err == nil {
+		if body, err = json.Marshal(result); err == nil {
+			return reply{http.StatusOK, body}
+		}
+	}
+	status := http.StatusServiceUnavailable
+	if known, ok := errors.AsType[*Error](err); ok {
+		status = known.Status
+	} else if errors.As(err, new(node.NotFound)) {
+		status = http.StatusNotFound
+	} else if errors.As(err, new(election.Refusal)) {
+		status = http.StatusConflict
+	}
+	body, _ = json.Marshal(Error{Message: err.Error()}) // A string always encodes.
+	return reply{status, body}
+}
+
+func (r reply) send(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.status)
+	_, _ = fmt.Fprintf(w, "%s\n", bytes.TrimSpace(r.body)) // It fails only if the client has gone.
+}

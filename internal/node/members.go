@@ -1,0 +1,70 @@
+package node
+
+import (
+	"context"
+
+	"syncer/election"
+)
+
+// ClusterStatus is the cluster as one member sees it.
+type ClusterStatus struct {
+	Leader string   `json:"leader"` // empty if there is none
+	File   string   `json:"file"`   // fingerprint of the pipeline file in force
+	Nodes  []Member `json:"nodes"`
+	Error  string   `json:"error"`
+}
+
+// Member is one node of the cluster.
+type Member struct {
+	ID        string `json:"id"`
+	Address   string `json:"address"`
+	Voter     bool   `json:"voter"`
+	Reachable bool   `json:"reachable"`
+	File      string `json:"file"`
+}
+
+// Members describes the cluster.
+func (n *Node) Members() ClusterStatus {
+	status := ClusterStatus{Leader: n.Cluster.Leader().ID, File: n.Cluster.State().File, Nodes: []Member{}}
+	for _, m := range n.Cluster.Members() {
+		status.Nodes = append(status.Nodes, Member(m))
+	}
+	if err := n.clusterProblem(); err != nil {
+		status.Error = err.Error()
+	}
+	return status
+}
+
+// AddMember returns once the node at address has a vote.
+func (n *Node) AddMember(ctx context.Context, who, id, address string) (ClusterStatus, error) {
+	action := newAction(who, "cluster add", id, address)
+	return n.afterChange(action, n.Cluster.Add(ctx, action, id, address))
+}
+
+// RemoveMember takes a member out of the cluster.
+func (n *Node) RemoveMember(ctx context.Context, who, id string) (ClusterStatus, error) {
+	action := newAction(who, "cluster remove", id, "")
+	return n.afterChange(action, n.Cluster.Remove(ctx, action, id))
+}
+
+// Handover returns once the given member leads, or any other if to is empty.
+func (n *Node) Handover(ctx context.Context, who, to string) (ClusterStatus, error) {
+	to, err := n.Cluster.Successor(ctx, to)
+	if err != nil {
+		return ClusterStatus{}, err
+	}
+	// The record comes first, while this node can still write it.
+	action := newAction(who, "cluster handover", to, "from "+n.Cluster.ID())
+	if _, err := n.Cluster.Order(ctx, action, &election.Note{}); err != nil {
+		return ClusterStatus{}, err
+	}
+	return n.afterChange(action, n.Cluster.Handover(ctx, to))
+}
+
+func (n *Node) afterChange(action election.Action, err error) (ClusterStatus, error) {
+	if err != nil {
+		return ClusterStatus{}, err
+	}
+	n.logAction(action)
+	return n.Members(), nil
+}

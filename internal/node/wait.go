@@ -1,0 +1,106 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"syncer/election"
+	"syncer/internal/fault"
+	"syncer/internal/wake"
+)
+
+const waitRetry = 100 * time.Millisecond
+
+// Wait returns once the copy is done and the target has all that was committed,
+// at the time of the call, at the head of the pipeline's chain. It outlasts
+// retries, but not a pause, a stop or this node's term.
+func (n *Node) Wait(ctx context.Context, name string) (Status, error) {
+	r, err := n.runner(name)
+	if err != nil {
+		return Status{}, err
+	}
+	if err := n.await(ctx, r, 0); err != nil {
+		return Status{}, err
+	}
+	return r.status(), nil
+}
+
+// WaitAll waits for this node to lead and then for every pipeline as Wait does.
+// A pipeline that has been failing for longer than patience gives a transient
+// error. The others are waited for all the same, and a stop outranks a fault.
+func (n *Node) WaitAll(ctx context.Context, patience time.Duration) error {
+	for {
+		changed := n.runners[0].changes.Next()
+		if n.Leading() {
+			break
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	errs := make([]error, len(n.runners))
+	var waits sync.WaitGroup
+	for i, r := range n.runners {
+		waits.Go(func() { errs[i] = n.await(ctx, r, patience) })
+	}
+	waits.Wait()
+	var stops, faults []error
+	for _, err := range errs {
+		if fault.IsTransient(err) {
+			faults = append(faults, err)
+		} else if err != nil {
+			stops = append(stops, err)
+		}
+	}
+	if len(stops) > 0 {
+		return errors.Join(stops...)
+	}
+	return errors.Join(faults...)
+}
+
+func (n *Node) await(ctx context.Context, r *runner, patience time.Duration) error {
+	ctx, cancel, err := n.withinTerm(ctx)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	return r.await(ctx, patience)
+}
+
+// await takes its goal anew with each attempt. A later goal contains the earlier.
+func (r *runner) await(ctx context.Context, patience time.Duration) error {
+	for _, up := range r.upstream {
+		if err := up.await(ctx, patience); err != nil {
+			return fmt.Errorf("pipeline %s is fed by %s: %w", r.pipeline.Name, up.pipeline.Name, err)
+		}
+	}
+	for {
+		changed := r.changes.Next()
+		record, v := r.record(), r.look()
+		switch name, stop := r.pipeline.Name, r.stop(record); {
+		case stop != nil:
+			return election.Refusal(fmt.Sprintf("pipeline %s is stopped: %s", name, stop.Cause))
+		case record.Paused:
+			return election.Refusal(fmt.Sprintf("pipeline %s is paused; go on with: syncer resume %s", name, name))
+		case v.flow == nil && v.fault != nil && patience > 0 && time.Since(v.failingSince) > patience:
+			return fmt.Errorf("pipeline %s has been failing for %s: %w", name, patience, v.fault)
+		case v.flow != nil && v.revision == record.Revision && awaitFlow(ctx, v) == nil:
+			return nil
+		}
+		if !wake.AfterOr(ctx, waitRetry, changed) {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func awaitFlow(ctx context.Context, v view) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(v.attempt, cancel)()
+	return v.flow.Wait(ctx)
+}
