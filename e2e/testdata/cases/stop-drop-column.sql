@@ -1,0 +1,12 @@
+-- about: Dropping a column destroys data on the shards, so a person must agree.
+-- tables: stock=id
+-- expect: stop
+-- names: DROP remark, syncer ddl
+-- setup
+CREATE TABLE stock (id INT PRIMARY KEY, amount INT, remark TEXT);
+INSERT INTO stock SELECT i, i, 'counted' FROM (WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 12) SELECT i FROM c) c;
+-- live
+UPDATE stock SET amount = -1 WHERE id < 5;
+-- fault
+ALTER TABLE stock ADD shelf INT, DROP remark;
+INSERT INTO stock (id) VALUES (101);
