@@ -40,7 +40,7 @@ func (b *Batch) Group(to Destination) *Group {
 		if b.groups == nil {
 			b.groups = map[Destination]*Group{}
 		}
-		g = &Group{Destination: to, arena: &b.arena, index: map[string]int32{}}
+		g = &Group{Destination: to, arena: &b.arena}
 		b.groups[to] = g
 		b.Groups = append(b.Groups, g)
 	}

@@ -3,7 +3,6 @@ package sink
 import (
 	"bytes"
 	"slices"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -20,7 +19,7 @@ type Group struct {
 	Patient bool
 
 	writes []Write
-	index  map[string]int32
+	index  keyIndex
 	arena  *arena
 }
 
@@ -33,7 +32,7 @@ type Write struct {
 
 	expect uint64 // Guarded: the digest of the row that the first change replaced
 	origin int32  // Guarded, Forced: the source shard that Row came from
-	Tries  uint8  // Forced: as in the Doubt being repaired
+	Tries  int16  // Forced: as in the Doubt being repaired
 	Rule   Rule
 }
 
@@ -84,20 +83,20 @@ func (g *Group) Merge(origin int, key, before, row change.Row) {
 // Force replaces all that the batch held for a key with what the origin holds.
 func (g *Group) Force(origin int, key, row change.Row, tries int) {
 	w, _ := g.write(key)
-	w.Rule, w.origin, w.Tries = Forced, int32(origin), uint8(min(tries, 255))
+	w.Rule, w.origin, w.Tries = Forced, int32(origin), int16(min(tries, 255))
 	g.setRow(w, row)
 }
 
 func (g *Group) write(key change.Row) (w *Write, first bool) {
-	if i, ok := g.index[string(key)]; ok {
-		return &g.writes[i], false
+	i, found := g.index.find(g.writes, key)
+	if !found {
+		if i == cap(g.writes) {
+			g.writes = slices.Grow(g.writes, i+1) // Append alone would grow a long slice in small steps.
+		}
+		g.writes = append(g.writes, Write{Key: g.arena.keep(key, 0)})
+		g.arena.held += writeCost
 	}
-	key = g.arena.keep(key, 0)
-	g.arena.held += writeCost
-	// Invariant: a key's bytes never change, so the index can share them.
-	g.index[unsafe.String(unsafe.SliceData(key), len(key))] = int32(len(g.writes))
-	g.writes = append(g.writes, Write{Key: key})
-	return &g.writes[len(g.writes)-1], true
+	return &g.writes[i], !found
 }
 
 // setRow reuses the room of the previous image, so a hot key costs memory once.
@@ -114,14 +113,8 @@ func (g *Group) setRow(w *Write, row change.Row) {
 }
 
 // Sorted returns the writes ordered by their keys' bytes, which for integers
-// from zero up is the order of the index. The group takes no changes afterwards.
-func (g *Group) Sorted() []Write {
-	if g.index != nil {
-		g.index = nil
-		slices.SortFunc(g.writes, func(a, b Write) int { return bytes.Compare(a.Key, b.Key) })
-	}
-	return g.writes
-}
+// from zero up is the order of the index.
+func (g *Group) Sorted() []*Write { return g.index.sorted(g.writes) }
 
 // Inserts reports whether the write expects to find no row.
 func (w *Write) Inserts() bool { return w.Rule == Guarded && w.expect == absent && w.Row != nil }

@@ -26,6 +26,9 @@ func (c *commit) write(ctx context.Context, g *sink.Group) error {
 	if err != nil {
 		return err
 	}
+	if err := c.keep(ctx, w, writes, found); err != nil {
+		return err
+	}
 	steps := c.decide(g, w, writes, found)
 	for keys := range slices.Chunk(steps.deletes, mysqlrow.MaxKeys) {
 		c.script.next()
@@ -50,11 +53,11 @@ func (c *commit) looksFirst(write *sink.Write) bool {
 }
 
 // lookUp locks and returns the target's rows for the writes that depend on them, by their keys' bytes.
-func (c *commit) lookUp(ctx context.Context, w *writer, writes []sink.Write) (map[string]change.Row, error) {
+func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (map[string]change.Row, error) {
 	var keys []change.Row
-	for i := range writes {
-		if c.looksFirst(&writes[i]) {
-			keys = append(keys, writes[i].Key)
+	for _, write := range writes {
+		if c.looksFirst(write) {
+			keys = append(keys, write.Key)
 		}
 	}
 	if len(keys) == 0 {
@@ -74,9 +77,8 @@ func (c *commit) lookUp(ctx context.Context, w *writer, writes []sink.Write) (ma
 	return found, nil
 }
 
-func (c *commit) decide(g *sink.Group, w *writer, writes []sink.Write, found map[string]change.Row) (s steps) {
-	for i := range writes {
-		write := &writes[i]
+func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found map[string]change.Row) (s steps) {
+	for _, write := range writes {
 		there := found[string(write.Key)]
 		if write.Rule != sink.Blind {
 			ours, doubt := write.Judge(there)
