@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -58,8 +59,8 @@ func describe(s testbed.PipelineStatus, writes int64) string {
 			parts = append(parts, fmt.Sprintf("%.0f s left", *s.Copy.SecondsLeft))
 		}
 	}
-	if s.Error != "" {
-		parts = append(parts, s.Error)
+	if remark := cmp.Or(s.Error, s.Activity); remark != "" {
+		parts = append(parts, remark)
 	}
 	return strings.Join(parts, "  ")
 }
