@@ -50,6 +50,7 @@ func (e Endpoint) connect(ctx context.Context, logIn func(context.Context, strin
 	if err == nil {
 		err = logIn(limited, password, security)
 	}
+	dialing, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case err == nil:
 		return nil
@@ -57,6 +58,8 @@ func (e Endpoint) connect(ctx context.Context, logIn func(context.Context, strin
 		err = ctx.Err()
 	case limited.Err() != nil:
 		err = fault.Transient(fmt.Errorf("no answer within %s", e.timeout))
+	case dialing != nil && dialing.Op == "dial":
+		err = fault.Transient(dialing.Err) // without the address once more
 	}
 	return fmt.Errorf("connect to %s: %w", e.Addr(), Classify(err))
 }

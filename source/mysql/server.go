@@ -34,9 +34,13 @@ func (s Server) Follow(ctx context.Context, shards []source.Shard, from position
 func (s Server) Observe(ctx context.Context) (source.Observation, error) {
 	var executed string
 	var micros, retention int64
+	var readOnly bool
 	err := s.Pool.QueryRowContext(ctx,
-		"SELECT @@gtid_executed, CAST(UNIX_TIMESTAMP(NOW(6))*1000000 AS SIGNED), @@binlog_expire_logs_seconds").
-		Scan(&executed, &micros, &retention)
+		"SELECT @@gtid_executed, CAST(UNIX_TIMESTAMP(NOW(6))*1000000 AS SIGNED), @@binlog_expire_logs_seconds, @@read_only").
+		Scan(&executed, &micros, &retention, &readOnly)
+	if err == nil && readOnly {
+		err = s.Endpoint.Superseded(ctx)
+	}
 	if err != nil {
 		return source.Observation{}, s.wrap("read the position of", err)
 	}
@@ -85,7 +89,7 @@ func (s Server) estimate(ctx context.Context, database string, into map[source.P
 // Identity returns the server's UUID, by which two addresses are known to be one server.
 func (s Server) Identity(ctx context.Context) (uuid string, err error) {
 	err = s.Pool.QueryRowContext(ctx, "SELECT @@server_uuid").Scan(&uuid)
-	return uuid, s.wrap("connect to", err)
+	return uuid, s.wrap("identify", err)
 }
 
 func (s Server) wrap(doing string, err error) error {
