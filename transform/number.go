@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math"
@@ -28,10 +29,8 @@ type number struct {
 }
 
 func parseNumber(text []byte) (number, error) {
-	if len(text) <= len("-9223372036854775808") {
-		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-			return number{small: n}, nil
-		}
+	if n, ok := parseShort(text); ok {
+		return n, nil
 	}
 	if len(text) <= maxDigits && numberForm.Match(text) {
 		if r, ok := new(big.Rat).SetString(string(text)); ok {
@@ -39,6 +38,21 @@ func parseNumber(text []byte) (number, error) {
 		}
 	}
 	return number{}, errNotNumber
+}
+
+// parseShort is the quick way for integers and decimals whose digits fit an int64.
+func parseShort(text []byte) (number, bool) {
+	const longest = len("-9223372036854775808")
+	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	if len(text) > longest || len(fraction) > 18 || bytes.ContainsAny(fraction, "+-") {
+		return number{}, false
+	}
+	n, err := strconv.ParseInt(string(whole)+string(fraction), 10, 64)
+	unit := int64(math.Pow10(len(fraction)))
+	if n%unit == 0 {
+		return number{small: n / unit}, err == nil
+	}
+	return number{big: big.NewRat(n, unit)}, err == nil
 }
 
 func fromRat(r *big.Rat) number {
@@ -133,7 +147,11 @@ func (a number) round(places int) number {
 	if a.big == nil {
 		return a
 	}
-	r, _ := new(big.Rat).SetString(a.big.FloatString(places))
+	text := a.big.FloatString(places)
+	if n, ok := parseShort([]byte(text)); ok {
+		return n
+	}
+	r, _ := new(big.Rat).SetString(text)
 	return fromRat(r)
 }
 

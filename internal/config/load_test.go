@@ -149,27 +149,37 @@ func TestHours(t *testing.T) {
 }
 
 func TestExamplesAndManualLoad(t *testing.T) {
-	for i, name := range []string{"OLD_DSN", "OLD_REPLICA_DSN", "SHARD0_DSN", "SHARD1_DSN", "REPORTS_DSN"} {
-		t.Setenv(name, fmt.Sprintf("app:pw@tcp(127.0.0.1:%d)/shop", i+1))
-	}
-	t.Setenv("SERVER_A", "app:pw@tcp(127.0.0.1:8)")
-	t.Setenv("SERVER_B", "app:pw@tcp(127.0.0.1:9)")
-	examples, _ := filepath.Glob("../../pipelines/*")
-	for _, path := range examples {
-		if _, err := Load(path); err != nil {
+	load := func(path string, text []byte) {
+		for i, match := range regexp.MustCompile(`\$\{(\w+)\}(/?)`).FindAllStringSubmatch(string(text), -1) {
+			value := fmt.Sprintf("app:pw@tcp(127.0.0.1:%d)", i+1)
+			if match[2] == "" {
+				value += "/shop"
+			}
+			t.Setenv(match[1], value)
+		}
+		if _, err := Parse(path, text); err != nil {
 			t.Error(err)
 		}
 	}
+	read := func(path string) []byte {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	examples, _ := filepath.Glob("../../pipelines/*")
+	for _, path := range examples {
+		load(path, read(path))
+	}
 	pages, _ := filepath.Glob("../../docs/*.md")
+	front, _ := filepath.Glob("../../*.md")
 	blocks := 0
-	for _, path := range append(pages, "../../README.md") {
-		page, _ := os.ReadFile(path)
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1) {
+	for _, path := range append(pages, front...) {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(read(path), -1) {
 			if text := string(block[1]); strings.Contains(text, "stores:") && strings.Contains(text, "pipelines:") {
 				blocks++
-				if _, err := Parse(path, block[1]); err != nil {
-					t.Error(err)
-				}
+				load(path, block[1])
 			}
 		}
 	}
