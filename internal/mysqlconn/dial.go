@@ -70,12 +70,12 @@ func (e Endpoint) startSession(ctx context.Context, password string, security *t
 		return nil, err
 	}
 	defer l.failWith(ctx)()
-	cl, err := e.handshake(ctx, l, password, security)
+	transport, err := e.handshake(ctx, l, password, security)
 	if err != nil {
 		_ = l.Close()
 		return nil, err
 	}
-	c := &Conn{link: l, wire: newWire(cl.Conn.Conn), addr: e.Addr()} // go-mysql's part ends with the login
+	c := &Conn{link: l, wire: newWire(transport), addr: e.Addr()}
 	start := setUp(l.session) + "; SET character_set_results = binary; SELECT @@max_allowed_packet"
 	err = c.run([]byte(start), nil, func(row change.Row) (err error) {
 		c.maxPacket, err = strconv.Atoi(string(row.Value(0)))
@@ -88,15 +88,20 @@ func (e Endpoint) startSession(ctx context.Context, password string, security *t
 	return c, nil
 }
 
-func (e Endpoint) handshake(ctx context.Context, l *link, password string, security *tls.Config) (cl *client.Conn, err error) {
+// handshake has go-mysql log in, and returns the link or the TLS connection over it.
+func (e Endpoint) handshake(ctx context.Context, l *link, password string, security *tls.Config) (_ net.Conn, err error) {
 	// go-mysql indexes into the greeting unchecked, and the port may be another service's.
 	defer func() {
 		if recover() != nil {
 			err = errors.New("the greeting is not a MySQL server's")
 		}
 	}()
-	dial := func(context.Context, string, string) (net.Conn, error) { return l, nil }
-	return client.ConnectWithDialer(ctx, e.address.network, e.address.place, e.login.user, password, "", dial, func(c *client.Conn) error {
+	guard := &passwordGuard{Conn: l}
+	if password != "" && e.address.network != "unix" && !e.login.cleartextPasswords {
+		guard.secret = password + "\x00"
+	}
+	dial := func(context.Context, string, string) (net.Conn, error) { return guard, nil }
+	cl, err := client.ConnectWithDialer(ctx, e.address.network, e.address.place, e.login.user, password, "", dial, func(c *client.Conn) error {
 		c.BufferSize = 1024 // serves the handshake only
 		c.SetTLSConfig(security)
 		c.SetAttributes(map[string]string{"program_name": "syncer"})
@@ -107,4 +112,28 @@ func (e Endpoint) handshake(ctx context.Context, l *link, password string, secur
 			c.SetCapability(mysql.CLIENT_MULTI_RESULTS),
 		)
 	})
+	switch {
+	case guard.tripped:
+		return nil, errors.New("the server asks for the password in clear text; use TLS, and add allowCleartextPasswords=true to the DSN")
+	case err != nil:
+		return nil, err
+	}
+	guard.secret = ""
+	return cl.Conn.Conn, nil
+}
+
+// passwordGuard keeps a password off an unencrypted network. go-mysql would send
+// it to any server that asks, as a packet of its own.
+type passwordGuard struct {
+	net.Conn
+	secret  string // that packet's payload; empty if there is nothing to guard
+	tripped bool
+}
+
+func (g *passwordGuard) Write(p []byte) (int, error) {
+	if g.secret != "" && len(p) > headerSize && string(p[headerSize:]) == g.secret {
+		g.tripped = true
+		return 0, net.ErrClosed
+	}
+	return g.Conn.Write(p)
 }

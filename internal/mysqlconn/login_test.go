@@ -91,17 +91,45 @@ func TestUnreachableServers(t *testing.T) {
 	wantRefusal(t, e, true, proxy.Addr())
 }
 
-func TestGreetingCutShort(t *testing.T) {
+// scriptedServer sends each client the given packets, awaiting a reply between
+// them, and then reports all that the client said.
+func scriptedServer(t *testing.T, packets ...string) (addr string, heard <-chan string) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	t.Cleanup(func() { listener.Close() })
+	said := make(chan string, len(drivers))
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			_, _ = conn.Write([]byte("\x03\x00\x00\x00\x0a8\x00"))
+			w, all := newWire(conn), ""
+			for i, packet := range packets {
+				_, _ = conn.Write(append([]byte{byte(len(packet)), 0, 0, byte(2 * i)}, packet...))
+				reply, _, _ := w.next()
+				all += string(reply)
+			}
 			conn.Close()
+			said <- all
 		}
 	}()
-	wantRefusal(t, endpoint(t, "root@tcp("+listener.Addr().String()+")/", Options{}), false, "")
+	return listener.Addr().String(), said
+}
+
+func TestGreetingCutShort(t *testing.T) {
+	addr, _ := scriptedServer(t, "\x0a8\x00")
+	wantRefusal(t, endpoint(t, "root@tcp("+addr+")/", Options{}), false, "")
+}
+
+func TestPasswordGoesInClearOnlyByConsent(t *testing.T) {
+	const greeting = "\x0a8.4.2\x00" + "\x01\x00\x00\x00" + "12345678\x00" + "\x01\x82" + "\xff\x02\x00" + "\x08\x00" + "\x15" +
+		"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00" + "123456789012\x00" + "mysql_native_password\x00"
+	for params, consent := range map[string]bool{"": false, "?allowCleartextPasswords=true": true} {
+		addr, heard := scriptedServer(t, greeting, "\xfemysql_clear_password\x00")
+		for name, connect := range drivers {
+			_, err := connect(t, endpoint(t, "app:s3cr3t@tcp("+addr+")/"+params, Options{}))
+			if sent := strings.Contains(<-heard, "s3cr3t"); sent != consent || fault.IsTransient(err) != consent {
+				t.Errorf("%s%s: the password was sent: %t; %v", name, params, sent, err)
+			}
+		}
+	}
 }

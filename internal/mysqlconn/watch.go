@@ -12,6 +12,7 @@ import (
 const (
 	watchInterval = time.Second
 	overdueAfter  = 3 // intervals without a byte before the server is asked why
+	maxCredit     = 6 // about a minute of questions that get no answer
 )
 
 var errDeadLink = fault.Transient(errors.New("the connection has gone silent, and the server is not working on it or cannot be reached"))
@@ -20,13 +21,14 @@ var errDeadLink = fault.Transient(errors.New("the connection has gone silent, an
 // an index may take hours to build, so the server is asked.
 func (e Endpoint) watch(l *link) {
 	var ended uint64
+	var trust credit
 	silent := 0
 	for l.pause() {
 		now := l.ended.Load()
 		if now != ended || now == l.begun.Load() {
-			ended, silent = now, 0
+			ended, silent, trust = now, 0, 0
 		} else if silent++; silent == overdueAfter {
-			e.examine(l, ended)
+			e.examine(l, ended, &trust)
 			silent = 0
 		}
 	}
@@ -44,15 +46,14 @@ func (l *link) pause() bool {
 
 // examine closes a link that has completed nothing since ended, unless its
 // session is working. It then ends the session, which may be holding locks.
-func (e Endpoint) examine(l *link, ended uint64) {
+func (e Endpoint) examine(l *link, ended uint64, trust *credit) {
 	var s sessionState
 	probe, err := e.open(l.life)
 	if err == nil {
 		defer probe.Close()
 		s, err = e.findSession(l.life, probe, l.session)
 	}
-	// A server that turns the question down, say for want of free connections, is alive.
-	if s.working() || Code(err) != 0 {
+	if trust.spares(s, err) {
 		return
 	}
 	// The reply may have left the server just before it was asked.
@@ -64,6 +65,26 @@ func (e Endpoint) examine(l *link, ended uint64) {
 		ctx, cancel := context.WithTimeout(context.Background(), e.timeout)
 		defer cancel()
 		_, _ = probe.Exec(ctx, []byte("KILL "+s.id)) // failing that, the server's timeouts end it
+	}
+}
+
+// credit is how many unanswered questions a silent statement survives. It earns
+// one each time it is found working, so that hours of work outlast a hiccup.
+type credit int
+
+// spares decides, from the server's answer or the failure to get one, whether to wait on.
+func (c *credit) spares(s sessionState, err error) bool {
+	switch {
+	case s.working():
+		*c = min(*c+1, maxCredit)
+		return true
+	case err == nil:
+		return false
+	case Code(err) != 0: // turned down, say for want of free connections, so the server is alive
+		return true
+	default:
+		*c--
+		return *c >= 0
 	}
 }
 

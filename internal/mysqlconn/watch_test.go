@@ -1,7 +1,8 @@
 package mysqlconn
 
 import (
-	"fmt"
+	"errors"
+	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -40,6 +41,24 @@ func TestSilence(t *testing.T) {
 		}
 	}
 	running.Wait()
+}
+
+func TestALongStatementOutlastsAHiccup(t *testing.T) {
+	// The server answers that the session is working (w) or sleeping (s), or does not answer (-).
+	// Each history ends with the answer at which the link is given up.
+	for _, history := range []string{"-", "s", "wws", "w--", "ww-w---", "wwwwwwwwww-------"} {
+		var trust credit
+		for i, answer := range history {
+			var err error
+			state := sessionState{command: map[rune]string{'w': "Query", 's': "Sleep"}[answer]}
+			if answer == '-' {
+				err = io.EOF
+			}
+			if spared := trust.spares(state, err); spared != (i < len(history)-1) {
+				t.Errorf("after %s the link is spared: %t", history[:i+1], spared)
+			}
+		}
+	}
 }
 
 type silence struct {
@@ -97,7 +116,7 @@ func replyLost(t *testing.T, s *silence) {
 	waiting.Go(func() { s.wantLost(t, "SELECT REPEAT('x', 30e6) FROM "+QuoteName(s.db.Name, "t")+" FOR UPDATE") })
 	mysqltest.Eventually(t, "the statement to arrive", func() error {
 		if s.db.Value(t, "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query' AND user = "+QuoteText(s.endpoint.User())) == "0" {
-			return fmt.Errorf("not running")
+			return errors.New("not running")
 		}
 		return nil
 	})
