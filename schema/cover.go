@@ -39,7 +39,7 @@ func (t *Table) Cover(next *Table) (cover *Table, exact, ok bool) {
 			return nil, false, false
 		case c.holds(old):
 			c.NotNull = c.NotNull && old.NotNull
-			if c.Type.Base() == old.Type.Base() || c.Default == "" && !strings.HasSuffix(c.Type.Base(), "text") && !strings.HasSuffix(c.Type.Base(), "blob") {
+			if _, large := c.Type.capacity(); !large || c.Type == old.Type { // TEXT and BLOB take no literal default.
 				c.Default = old.Default
 			}
 		case old.holds(&c):
@@ -86,7 +86,10 @@ func (c *Column) makeOptional() bool {
 		c.Default = "''"
 		return true
 	case kind.Numeric():
-		c.Default = "0"
+		c.Default = "'0'"
+		if kind == change.Bit || kind == change.Year { // These read '0' as a character and as 2000.
+			c.Default = "0"
+		}
 		return true
 	}
 	c.NotNull, c.AutoIncrement = false, false

@@ -58,6 +58,9 @@ func (p parser) item(ts sqltoken.Tokens) error {
 
 func (p parser) column(ts sqltoken.Tokens) error {
 	c := Column{Name: ts.Next().Text}
+	if p.table.Column(c.Name) != nil || c.Name == "" {
+		return fmt.Errorf("a second column is named %q, or one has no name", c.Name)
+	}
 	whole := ts
 	ts.Next()
 	if ts.Begins("(") {
@@ -130,6 +133,9 @@ func (p parser) index(x Index, ts sqltoken.Tokens) error {
 			column = c.Name
 		}
 		x.Columns, x.Parts = append(x.Columns, column), append(x.Parts, part.Text(p.sql))
+	}
+	if p.table.Index(x.Name) != nil {
+		return fmt.Errorf("a second index is named %q", x.Name)
 	}
 	x.Options = ts.Until("INVISIBLE").Text(p.sql)
 	x.Invisible = ts.Accept("INVISIBLE")

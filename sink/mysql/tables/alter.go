@@ -2,7 +2,9 @@ package tables
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -55,7 +57,17 @@ func (s *session) alter(ctx context.Context, table string, c schema.Change, in s
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("alter table %s.%s: %w", s.database, table, err)
+		return fmt.Errorf("alter table %s.%s: %w", s.database, table, withoutValue(err))
 	}
 	return nil
+}
+
+// quotedValue finds where the server's refusal of a row quotes one of its values.
+var quotedValue = regexp.MustCompile(`(?s)(Duplicate entry|value:|for value) .*?( for (?:key|column) '[^']*'(?: at row \d+)?)?$`)
+
+func withoutValue(err error) error {
+	if !quotedValue.MatchString(err.Error()) {
+		return err
+	}
+	return errors.New(quotedValue.ReplaceAllString(err.Error(), "$1 …$2"))
 }

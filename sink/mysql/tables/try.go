@@ -71,4 +71,5 @@ func nameChecks(after, before *schema.Table) {
 			after.Checks[i].Name = before.Name + "_chk_" + strconv.Itoa(last+number)
 		}
 	}
+	slices.SortFunc(after.Checks, func(a, b schema.Check) int { return strings.Compare(a.Name, b.Name) })
 }

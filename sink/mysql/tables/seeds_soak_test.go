@@ -1,0 +1,5 @@
+//go:build soak
+
+package tables
+
+const seeds = 100
