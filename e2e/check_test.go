@@ -76,4 +76,12 @@ func TestCheckExitStatuses(t *testing.T) {
 
 	// The target's rows now have a checkpoint.
 	syncertest.Run(t, "check", file).Want(t, 0)
+
+	target.Exec(t, "DROP TABLE orders_1")
+	wantMentions(t, syncertest.Run(t, "check", file).Want(t, 0).Stdout, "warning", "syncer recopy reshard orders")
+	node.Run(t, "recopy", "reshard", "orders").Want(t, 0)
+	node.Wait(t, "reshard")
+	if id := target.Value(t, "SELECT id FROM orders_1"); id != "1" {
+		t.Errorf("the recopied table holds %s", id)
+	}
 }

@@ -31,6 +31,13 @@ func TestSettingsAndPrivilegesOnEveryRelease(t *testing.T) {
 	}
 }
 
+func TestSourceWithoutABinlog(t *testing.T) {
+	t.Parallel()
+	source := mysqltest.NewDB(t, mysqltest.Own(t, testbed.Options{Flags: []string{"--skip-log-bin", "--gtid-mode=OFF"}}))
+	source.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY)")
+	wantProblems(t, plain(t, source.DSN, source.Server.DSN("copy")), "log_bin is OFF", "gtid_mode is OFF")
+}
+
 func TestRolesPatternsAndRevokes(t *testing.T) {
 	t.Parallel()
 	server := mysqltest.Own(t, testbed.Options{})

@@ -94,6 +94,8 @@ func TestBegunTablesAreLeftToTheirPipeline(t *testing.T) {
 	wantProblems(t, plain(t, source.DSN, target.DSN), "no usable key", "has rows", "column id is int NOT NULL", "lacks column added")
 	markBegun(t, target, "p", "t")
 	wantFindings(t, wantProblems(t, plain(t, source.DSN, target.DSN)).Warnings, "no usable key")
+	target.Exec(t, "DROP TABLE t")
+	wantFindings(t, wantProblems(t, plain(t, source.DSN, target.DSN)).Warnings, "no usable key", "syncer recopy p t")
 }
 
 func TestTargetIsTheSourceByAnotherAddress(t *testing.T) {
