@@ -59,6 +59,14 @@ func (r Row) Value(column int) Value {
 	return v
 }
 
+// Skip returns the row without its first values.
+func (r Row) Skip(values int) Row {
+	for range values {
+		_, r = r.Next()
+	}
+	return r
+}
+
 // Values appends every value of the row to dst.
 func (r Row) Values(dst []Value) []Value {
 	for len(r) > 0 {

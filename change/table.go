@@ -50,6 +50,8 @@ type Column struct {
 	Kind    Kind
 	Charset string   // MySQL's name for the character set of a Text column
 	Labels  []string // members of an Enum or Set column, in UTF-8
+	// Witness is set only by WitnessOf, to the kind of the column that this one attests.
+	Witness Kind `json:",omitempty"`
 }
 
 // Table is the shape of rows at one moment. It is never modified once shared:

@@ -3,6 +3,7 @@ package election
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Command is one change of State. To add one, write its type here and list it
@@ -17,6 +18,7 @@ func blankCommands() []Command {
 	return []Command{
 		&Claim{}, &SavePositions{}, &Halt{}, &Pause{}, &Resume{}, &Recopy{}, &Decide{}, &SetCopyRate{},
 		&Note{}, &adoptFile{}, &setRemoved{},
+		&Rebase{}, &BeginPass{}, &SavePass{}, &CancelPass{}, &Acknowledge{}, &SetLevel{},
 	}
 }
 
@@ -30,7 +32,7 @@ func (*Claim) kind() string { return "claim" }
 
 func (c *Claim) apply(s *State) error {
 	s.Epoch = max(s.Epoch, c.Above) + 1
-	s.edit(c.Pipeline, func(p *Pipeline) { p.Epoch, p.Stop = s.Epoch, nil })
+	s.edit(c.Pipeline, func(p *Pipeline) { p.Epoch, p.Stop, p.Verification.LevelSince = s.Epoch, nil, time.Time{} })
 	return nil
 }
 
@@ -107,6 +109,7 @@ func (c *Recopy) apply(s *State) error {
 			tokens[table] = c.Token
 		}
 		p.Recopy, p.Stop = tokens, nil
+		p.ForgetVerification()
 		p.Revision++
 	})
 	return nil

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"syncer/verify"
 )
 
 // auditLength is how many actions the state keeps.
@@ -34,6 +36,8 @@ type Pipeline struct {
 	// Positions holds what each source had applied a few seconds ago at most.
 	// They are for people: a MySQL target's own rows are the authority.
 	Positions map[string]string `json:"positions,omitempty"`
+
+	Verification verify.Record `json:"verification,omitzero"`
 }
 
 // Stop is a fault that needs a person.

@@ -49,6 +49,10 @@ type Receipt struct {
 	Doubts []Doubt
 }
 
+// OnlyTry, as the Tries of a Doubt, says that whoever asks for the repair checks its
+// outcome. If a unique key refuses the row, no new doubt is raised.
+const OnlyTry = -1
+
 // Doubt is a key whose row in one target shard may be wrong, because the order
 // in which changes arrived cannot decide it. A lane stores its doubts with the
 // commit that raised them, until a repair has read the truth from the origin.

@@ -113,6 +113,14 @@ func (s Spec) newName(column string) string {
 	return column
 }
 
+// Source returns the source column that a column of Table copies, or -1 if it is computed.
+func (p *Plan) Source(column int) int {
+	if column >= len(p.kept) {
+		return -1
+	}
+	return p.kept[column]
+}
+
 // Apply appends the transformed row to dst. If the filter leaves the row out,
 // keep is false, dst comes back as it was, and nothing is computed.
 func (p *Plan) Apply(dst, row change.Row) (out change.Row, keep bool, err error) {

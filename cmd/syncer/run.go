@@ -87,7 +87,7 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 		return exitWith(exitUsage, err)
 	}
 	defer cluster.Close()
-	n := node.New(node.Config{File: s.file, Cluster: cluster, Log: s.log, NewFlow: func(c engine.Config) node.Flow {
+	n := node.New(node.Config{File: s.file, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
 		c.Connect = ends.Connector(c.Pipeline)
 		return engine.New(c)
 	}})

@@ -76,6 +76,8 @@ func showStatus(cmd *cobra.Command, client *api.Client, args []string, heading s
 		fmt.Fprint(w, heading)
 		printSummary(w, status)
 		printDetail(w, status)
+		fmt.Fprintln(w)
+		printVerification(w, status.Name, status.Verification)
 	})
 }
 

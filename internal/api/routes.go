@@ -48,7 +48,7 @@ func (s *Server) routes() []route {
 		return n.Wait(ctx, c.name)
 	})
 	wait.limit = waitLimit
-	return []route{
+	return append(s.verifyRoutes(), []route{
 		get("/v1/pipelines", func(string) (Pipelines, error) { return Pipelines{n.Pipelines()}, nil }),
 		get("/v1/pipelines/{name}", n.Pipeline),
 		get("/v1/pipelines/{name}/lag", func(name string) (Lag, error) {
@@ -81,7 +81,7 @@ func (s *Server) routes() []route {
 		post("/v1/cluster/handover", single, func(ctx context.Context, c call, r handoverRequest) (node.ClusterStatus, error) {
 			return n.Handover(ctx, c.who, r.To)
 		}),
-	}
+	}...)
 }
 
 func waitLimit(c call) (time.Duration, error) {

@@ -13,6 +13,7 @@ import (
 	"syncer/internal/mysqlconn"
 	"syncer/route"
 	"syncer/transform"
+	"syncer/verify"
 )
 
 // File is a valid pipeline file.
@@ -45,6 +46,7 @@ type Pipeline struct {
 	DualWrite bool // the application writes the target too, so it may have rows already
 	Copy      CopyPolicy
 	Cutover   CutoverPolicy
+	Verify    verify.Policy
 }
 
 // Table is one table of a pipeline.

@@ -17,7 +17,7 @@ const (
 )
 
 func readPipeline(name string, n node, stores map[string]*storeEntry, links *links) *Pipeline {
-	f := n.fields("from", "to", "tables", "dual_write", "copy", "cutover")
+	f := n.fields("from", "to", "tables", "dual_write", "copy", "verify", "cutover")
 	from := findStore(f.need("from", "name the store to read"), stores)
 	to := findStore(f.need("to", "name the store to write"), stores)
 	p := &Pipeline{
@@ -44,6 +44,7 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 		links.write(p, table.Name, item)
 		p.Tables = append(p.Tables, table)
 	}
+	p.Verify = readVerify(f.get("verify"), p.Tables)
 	return p
 }
 

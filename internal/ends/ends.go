@@ -124,8 +124,9 @@ func (c *connection) connectTargets(ctx context.Context) error {
 		c.watchReplicas(db)
 		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Endpoint: endpoint, Pool: server.Pool, Shards: shards})
 		c.lanes = append(c.lanes, lane)
-		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables})
 		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
+		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables,
+			ReadWith: slices.IndexFunc(set.Databases, func(d tables.Database) bool { return d.Pool == server.Pool })})
 	}
 	c.ends.Tables = set
 	return nil

@@ -18,6 +18,7 @@ import (
 	"syncer/schema/statement"
 	"syncer/sink"
 	"syncer/source"
+	"syncer/verify"
 )
 
 // Config is all that one attempt at a pipeline needs.
@@ -33,6 +34,8 @@ type Config struct {
 	Fed      bool
 	Log      *slog.Logger
 	Counters *Counters
+	// Changes, unless it is nil, is told the keys that are written once the copy is done.
+	Changes *verify.Changes
 
 	// At is called at each named Point, outside the monitor. It may be nil.
 	At func(Point)
@@ -94,6 +97,8 @@ type Target struct {
 	// Unfolded says that the lane takes every change as a sink.Record.
 	Unfolded bool
 	Open     source.Opener
+	// ReadWith is the first target whose Open also reads this one, so that they can share a Reader.
+	ReadWith int
 	// Tables lists the tables in the database; it is empty if there is no database.
 	Tables func(ctx context.Context) (map[string]bool, error)
 }

@@ -61,12 +61,16 @@ func (f *Flow) positionMoved() {
 func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 	for {
 		var batch *sink.Batch
-		if err := f.when(ctx, l.due, func() { batch = f.seal(l) }); err != nil {
+		var copied bool
+		if err := f.when(ctx, l.due, func() { batch, copied = f.seal(l), f.copied() }); err != nil {
 			return err
 		}
 		receipt, err := l.Commit(ctx, batch)
 		if err != nil {
 			return err
+		}
+		if copied && f.cfg.Changes != nil {
+			f.noteChanges(batch)
 		}
 		f.cfg.Counters.Commits.Add(1)
 		f.do(func() {

@@ -8,6 +8,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/route"
 	"syncer/transform"
+	"syncer/verify"
 )
 
 // plan takes source rows of one shape to their place in the target.
@@ -19,7 +20,7 @@ type plan struct {
 }
 
 // everyShard is the shard of a broadcast table's rows.
-const everyShard = -1
+const everyShard = verify.EveryShard
 
 // placed is a row as the target holds it. Row is nil if the target has no such row.
 type placed struct {
@@ -33,28 +34,34 @@ func (f *Flow) planFor(in *change.Table) (*plan, error) {
 		return p, nil
 	}
 	t := f.table(in.Name)
+	p, err := t.bind(in)
+	if err != nil {
+		return nil, err
+	}
+	if p.out = t.intern(p.out); len(t.shapes) > 1 && !t.merged() {
+		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
+			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
+	}
+	f.plans[in] = p
+	return p, nil
+}
+
+// bind makes a new plan. It needs nothing that the monitor guards.
+func (t *table) bind(in *change.Table) (p *plan, err error) {
 	if len(in.Key) == 0 {
 		return nil, keyless(t.name)
 	}
-	p := &plan{table: t, in: in, out: in}
-	var err error
+	p = &plan{table: t, in: in, out: in}
 	if t.transform != nil {
 		if p.transform, err = t.transform.Bind(in); err != nil {
 			return nil, err
 		}
 		p.out = p.transform.Table
 	}
-	if p.out = t.intern(p.out); len(t.shapes) > 1 && !t.merged() {
-		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
-			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
-	}
 	if !t.layout.Broadcast() {
-		if p.router, err = t.layout.Bind(p.out); err != nil {
-			return nil, err
-		}
+		p.router, err = t.layout.Bind(p.out)
 	}
-	f.plans[in] = p
-	return p, nil
+	return p, err
 }
 
 func keyless(table string) error {
@@ -63,16 +70,21 @@ func keyless(table string) error {
 }
 
 func (t *table) intern(shape *change.Table) *change.Table {
-	var signature strings.Builder
+	text := signature(shape)
+	if t.shapes[text] == nil {
+		t.shapes[text] = shape
+	}
+	return t.shapes[text]
+}
+
+// signature is equal for shapes whose rows are spelled alike.
+func signature(shape *change.Table) string {
+	var text strings.Builder
 	for _, c := range shape.Columns {
-		fmt.Fprintf(&signature, "%q %d %s,", strings.ToLower(c.Name), c.Kind, c.Charset)
+		fmt.Fprintf(&text, "%q %d %s,", strings.ToLower(c.Name), c.Kind, c.Charset)
 	}
-	fmt.Fprint(&signature, shape.Key)
-	if known := t.shapes[signature.String()]; known != nil {
-		return known
-	}
-	t.shapes[signature.String()] = shape
-	return shape
+	fmt.Fprint(&text, shape.Key)
+	return text.String()
 }
 
 // place transforms and routes a row, which may be nil. What it makes is appended to scratch.

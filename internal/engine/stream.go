@@ -137,11 +137,12 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 		if p == nil {
 			continue
 		}
+		staged := len(f.staged.moves)
 		if err := f.staged.add(p, c.Shard, ordinal+i, c.Before, c.After); err != nil {
 			return f.misfit(p, c.After, "transaction "+txn.GTID.String(), err)
 		}
 		for _, w := range p.table.windows {
-			w.touch(c)
+			w.touch(c, f.staged.moves[staged:])
 		}
 	}
 	f.fold(sink.Cause{Kind: sink.Streamed, GTID: txn.GTID, Committed: txn.Committed}, func(l *lane, ordinal int) bool {

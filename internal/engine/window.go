@@ -30,6 +30,8 @@ type window struct {
 	// its new row or nil, and returns how many bytes it kept. The key and row are
 	// valid only during the call.
 	touched func(origin int, shape *change.Table, key, row change.Row) int
+	// moved, if set, hears in place of touched what each change does to the target.
+	moved func([]move) int
 	// read runs outside the monitor. What it reads is no older than the stream was
 	// when the window opened.
 	read func(ctx context.Context) error
@@ -116,8 +118,12 @@ func (f *Flow) awaitExecuted(ctx context.Context, s *stream, reader source.Reade
 	}
 }
 
-func (w *window) touch(c *change.Change) {
+func (w *window) touch(c *change.Change, moves []move) {
 	if w.kept > windowBudget {
+		return
+	}
+	if w.moved != nil {
+		w.kept += w.moved(moves)
 		return
 	}
 	if c.Before != nil {

@@ -16,6 +16,10 @@ func (s Source) appendSelect(dst []byte) []byte {
 func (s Source) appendColumns(dst []byte) []byte {
 	for i, c := range s.Shape.Columns {
 		dst = separate(dst, i, ",")
+		if c.Witness != 0 {
+			dst = appendWitness(dst, c)
+			continue
+		}
 		switch c.Kind {
 		case change.Bit, change.Year, change.Enum, change.Set:
 			dst = append(appendName(append(dst, "CAST("...), c.Name), " AS UNSIGNED)"...)

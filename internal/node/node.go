@@ -19,6 +19,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/internal/suggest"
 	"syncer/internal/wake"
+	"syncer/verify"
 )
 
 // Flow is one attempt at a pipeline, as engine.Flow is.
@@ -36,6 +37,8 @@ type Config struct {
 	// NewFlow is given a configuration that lacks only Connect.
 	NewFlow func(engine.Config) Flow
 	Log     *slog.Logger
+	// Once says that the node ends when its pipelines have caught up, so that it verifies nothing.
+	Once bool
 }
 
 // Node supervises the pipelines.
@@ -55,7 +58,11 @@ type Node struct {
 func New(config Config) *Node {
 	n := &Node{Config: config, started: time.Now(), checked: make(chan struct{})}
 	for _, p := range config.File.Pipelines {
-		n.runners = append(n.runners, &runner{node: n, pipeline: p, log: config.Log.With("pipeline", p.Name)})
+		r := &runner{node: n, pipeline: p, log: config.Log.With("pipeline", p.Name)}
+		if !config.Once {
+			r.changed = verify.NewChanges(p.Verify.Memory())
+		}
+		n.runners = append(n.runners, r)
 	}
 	for _, r := range n.runners {
 		for _, other := range n.runners {

@@ -16,6 +16,7 @@ import (
 	"syncer/internal/engine"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
+	"syncer/verify"
 )
 
 const (
@@ -33,6 +34,8 @@ type runner struct {
 
 	counters       engine.Counters
 	retries, stops atomic.Int64
+	changed        *verify.Changes // the keys written lately; nil if the node verifies nothing
+	level          level
 
 	changes wake.Signal // raised after each update of view
 	mu      sync.Mutex
@@ -140,6 +143,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 		Fed:        len(r.upstream) > 0,
 		Log:        r.log,
 		Counters:   &r.counters,
+		Changes:    r.changed,
 	})
 	flow.SetCopyRate(r.copyRate(record))
 	r.update(func(v *view) { v.flow, v.attempt = flow, ctx })
@@ -148,6 +152,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.followOrders(ctx, flow, record); cancel() })
 	helpers.Go(func() { r.savePositions(ctx, flow) })
+	helpers.Go(func() { r.reconcile(ctx, flow) })
 	err = flow.Run(ctx)
 	if ctx.Err() != nil {
 		err = nil

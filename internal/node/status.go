@@ -46,6 +46,7 @@ type Status struct {
 	Copy          engine.CopyStatus   `json:"copy"`
 	Sources       []Source            `json:"sources"`
 	Shards        []engine.LaneStatus `json:"shards"` // one for each target database
+	Verification  Verification        `json:"verification"`
 }
 
 // Source describes one source server. Positions are GTID sets.
@@ -83,7 +84,7 @@ func (r *runner) status() Status {
 	s := Status{
 		Name: r.pipeline.Name, State: State(engine.Starting), Direction: "forward", WritesTo: r.pipeline.From.Name,
 		From: r.pipeline.From.Name, To: r.pipeline.To.Name, Epoch: record.Epoch, CopyRate: r.copyRate(record),
-		Sources: []Source{}, Shards: []engine.LaneStatus{},
+		Sources: []Source{}, Shards: []engine.LaneStatus{}, Verification: r.verification(record.Verification, time.Time{}),
 	}
 	if v.flow != nil && v.attempt.Err() == nil {
 		live := v.flow.Status()
@@ -91,6 +92,7 @@ func (r *runner) status() Status {
 		if live.Phase != engine.Starting {
 			s.State = State(live.Phase)
 			s.showFlow(live)
+			s.Verification = r.verification(record.Verification, r.levelSince(live))
 			return s
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"syncer/election"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 )
@@ -82,11 +81,9 @@ func (r *runner) await(ctx context.Context, patience time.Duration) error {
 	for {
 		changed := r.changes.Next()
 		record, v := r.record(), r.look()
-		switch name, stop := r.pipeline.Name, r.stop(record); {
-		case stop != nil:
-			return election.Refusal(fmt.Sprintf("pipeline %s is stopped: %s", name, stop.Cause))
-		case record.Paused:
-			return election.Refusal(fmt.Sprintf("pipeline %s is paused; go on with: syncer resume %s", name, name))
+		switch name, halted := r.pipeline.Name, r.halted(record); {
+		case halted != nil:
+			return halted
 		case v.flow == nil && v.fault != nil && patience > 0 && time.Since(v.failingSince) > patience:
 			return fmt.Errorf("pipeline %s has been failing for %s: %w", name, patience, v.fault)
 		case v.flow != nil && v.revision == record.Revision && awaitFlow(ctx, v) == nil:

@@ -35,7 +35,9 @@ func (c *commit) putCarefully(ctx context.Context, g *sink.Group, w *writer, s s
 					"or let `syncer recopy %[1]s %s` remove what the source lacks", c.lane.pipeline, g.Table.Name)}
 		}
 		c.surprised = true
-		c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key, Tries: int(write.Tries) + 1, Rival: rival})
+		if write.Tries != sink.OnlyTry {
+			c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key, Tries: int(write.Tries) + 1, Rival: rival})
+		}
 		if old := found[string(write.Key)]; old != nil {
 			restore = append(restore, &sink.Write{Key: write.Key, Row: old})
 		}

@@ -28,6 +28,7 @@ var stateSchema = []string{
 	"CREATE TABLE IF NOT EXISTS _syncer.doubts (" + laneColumns +
 		", commit_number BIGINT UNSIGNED NOT NULL, part INT UNSIGNED NOT NULL, size INT UNSIGNED NOT NULL" +
 		", record LONGTEXT NOT NULL, PRIMARY KEY (pipeline, db, commit_number, part))" + tableTail,
+	keptSchema,
 	"CREATE TABLE IF NOT EXISTS _syncer.lanes (" + laneColumns +
 		", format INT UNSIGNED NOT NULL, identity VARCHAR(32) NOT NULL, epoch BIGINT UNSIGNED NOT NULL" +
 		", commit_number BIGINT UNSIGNED NOT NULL, checkpoint MEDIUMTEXT NOT NULL, PRIMARY KEY (pipeline, db))" + tableTail,

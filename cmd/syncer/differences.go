@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"syncer/internal/api"
+	"syncer/internal/node"
+)
+
+func newDifferencesCommand() *cobra.Command {
+	var acknowledge bool
+	cmd := remote(&cobra.Command{
+		Use:   "differences PIPELINE",
+		Short: "List the latest passes and the differences that remain, or acknowledge them",
+		Args:  cobra.ExactArgs(1),
+	}, func(cmd *cobra.Command, client *api.Client, args []string) error {
+		if acknowledge {
+			status, err := client.Acknowledge(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return reportOrder(cmd, status, "acknowledged; no repair is suspended or frozen")
+		}
+		found, err := client.Findings(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if err := report(cmd, found, func(w io.Writer) { printFindings(w, found) }); err != nil {
+			return err
+		}
+		if v := found.Pipeline.Verification; v.Remaining > 0 || v.Suspended != "" {
+			return exitWith(exitNo, nil)
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&acknowledge, "acknowledge", false, "let automatic repair and switching go on, and thaw frozen rows")
+	return cmd
+}
+
+func printFindings(w io.Writer, found node.Findings) {
+	if passes := append(found.Finished, found.Running...); len(passes) > 0 {
+		table := newColumns(w)
+		fmt.Fprintln(table, "PASS\tMODE\tBEGAN\tROWS\tFOUND\tREPAIRED\tRESULT")
+		for _, p := range passes {
+			result := "finished"
+			if p.Error != "" {
+				result = "failed: " + p.Error
+			} else if p.FinishedAt.IsZero() {
+				result = "under way"
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n", p.Slot, p.Mode, p.StartedAt.Format(time.RFC3339), p.Rows, p.Found, p.Repaired, result)
+		}
+		table.Flush()
+		fmt.Fprintln(w)
+	}
+	printDifferences(w, found.Differences, found.Pipeline.Verification.Remaining)
+	printVerification(w, found.Pipeline.Name, found.Pipeline.Verification)
+}

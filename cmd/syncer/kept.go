@@ -1,0 +1,100 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"syncer/internal/config"
+	"syncer/internal/fault"
+	"syncer/internal/suggest"
+	mysqlsink "syncer/sink/mysql"
+)
+
+func newKeptCommand() *cobra.Command {
+	var within time.Duration
+	var table string
+	cmd := &cobra.Command{
+		Use:   "kept FILE PIPELINE",
+		Short: "Print the rows that repairs removed or overwrote, as SQL that puts them back",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := loadPipeline(args[0], args[1], table)
+			if err != nil {
+				return exitWith(exitUsage, err)
+			}
+			since := time.Unix(0, 0)
+			if within < 0 {
+				return exitWith(exitUsage, errors.New("--within cannot be negative"))
+			} else if within > 0 {
+				since = time.Now().Add(-within)
+			}
+			if err = printKept(cmd, p, table, since); fault.IsTransient(err) {
+				return exitWith(exitUnreachable, err)
+			}
+			return err
+		},
+	}
+	addJSONFlag(cmd)
+	cmd.Flags().DurationVar(&within, "within", 0, "only rows kept this recently")
+	cmd.Flags().StringVar(&table, "table", "", "only rows of this table")
+	return cmd
+}
+
+// loadPipeline finds a pipeline in a file, and makes sure that it has the table, if one is named.
+func loadPipeline(path, name, table string) (*config.Pipeline, error) {
+	file, err := config.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	var pipelines, tables []string
+	for _, p := range file.Pipelines {
+		if pipelines = append(pipelines, p.Name); p.Name != name {
+			continue
+		}
+		for _, t := range p.Tables {
+			tables = append(tables, t.Name)
+		}
+		if table != "" && !slices.Contains(tables, table) {
+			return nil, fmt.Errorf("pipeline %s has no table %q; %s", name, table, suggest.Fix(table, tables))
+		}
+		return p, nil
+	}
+	return nil, fmt.Errorf("there is no pipeline %q; %s", name, suggest.Fix(name, pipelines))
+}
+
+// printKept reads both stores: a pipeline that has run in reverse has repaired its source.
+func printKept(cmd *cobra.Command, p *config.Pipeline, table string, since time.Time) error {
+	for _, store := range []*config.Store{p.To, p.From} {
+		for _, db := range store.MySQL {
+			endpoint, err := db.Endpoint.Resolve(cmd.Context())
+			if err != nil {
+				return err
+			}
+			heading := fmt.Sprintf("-- store %s, database %s, on %s\n%s\n", store.Name, db.Name, endpoint.Addr(), mysqlsink.RestoreSession)
+			err = mysqlsink.ReadKept(cmd.Context(), endpoint, p.Name, since, func(row mysqlsink.Kept) error {
+				if table != "" && row.Table != table {
+					return nil
+				}
+				return report(cmd, keptRow{store.Name, row}, func(w io.Writer) {
+					fmt.Fprintf(w, "%s-- %s %s\n%s\n", heading, row.At.Format(time.RFC3339), strconv.Quote(row.Table+" "+row.Key), row.SQL)
+					heading = ""
+				})
+			})
+			if err != nil {
+				return fmt.Errorf("store %s, database %s: %w", store.Name, db.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+type keptRow struct {
+	Store string `json:"store"`
+	mysqlsink.Kept
+}

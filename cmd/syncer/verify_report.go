@@ -1,0 +1,134 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-isatty"
+
+	"syncer/internal/node"
+	"syncer/verify"
+)
+
+// progressBar redraws one line on a terminal, and elsewhere prints one now and then.
+type progressBar struct {
+	out      io.Writer
+	terminal bool
+	shownAt  time.Time
+}
+
+func newProgressBar(out io.Writer) *progressBar {
+	file, ok := out.(*os.File)
+	return &progressBar{out: out, terminal: ok && isatty.IsTerminal(file.Fd()), shownAt: time.Now()}
+}
+
+func (b *progressBar) show(pass verify.Report, status node.Status) {
+	const width, logEvery = 24, 5 * time.Second
+	share := min(float64(pass.Rows)/float64(max(pass.Estimate, 1)), 0.99)
+	line := fmt.Sprintf("[%-*s] %2.0f%%  %d rows, %d differences", width, strings.Repeat("#", int(share*width)), 100*share, pass.Rows, pass.Found)
+	if status.Activity != "" {
+		line += "; " + status.Activity
+	} else if pass.Rows == 0 {
+		line += "; the pipeline is " + string(status.State)
+	}
+	if b.terminal {
+		fmt.Fprintf(b.out, "\r\x1b[?7l%s\x1b[K\x1b[?7h", line) // Without wrapping, so that one line is all there is to redraw.
+	} else if time.Since(b.shownAt) >= logEvery {
+		fmt.Fprintln(b.out, line)
+		b.shownAt = time.Now()
+	}
+}
+
+func (b *progressBar) clear() {
+	if b.terminal {
+		fmt.Fprint(b.out, "\r\x1b[K")
+	}
+}
+
+func printPass(w io.Writer, name string, r verifyResult) {
+	printTotals(w, r.Report)
+	printDifferences(w, r.Differences, r.Found)
+	var kinds []string
+	for _, kind := range verify.Kinds() {
+		if r.Kinds[kind] > 0 {
+			kinds = append(kinds, fmt.Sprintf("%d %s", r.Kinds[kind], kind))
+		}
+	}
+	fmt.Fprintf(w, "%s: %s pass over %d rows in %s: ", name, r.Mode, r.Rows, r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond))
+	switch {
+	case r.Found > 0:
+		fmt.Fprintf(w, "%s; %d repaired, %d remain\n", strings.Join(kinds, ", "), r.Repaired, r.Remaining)
+	case r.Error != "":
+		fmt.Fprintln(w, "not finished")
+	default:
+		fmt.Fprintln(w, "no differences")
+	}
+	if !r.ChangesSince.IsZero() {
+		fmt.Fprintf(w, "changed keys were known back to %s\n", r.ChangesSince.Format(time.RFC3339))
+	}
+	if r.Repaired > 0 {
+		fmt.Fprintf(w, "to see what was removed or overwritten: syncer kept FILE %s\n", name)
+	}
+	printVerification(w, name, r.Verification)
+}
+
+func printTotals(w io.Writer, pass verify.Report) {
+	table := newColumns(w)
+	fmt.Fprintln(table, "TABLE\tTOTAL\tORIGIN\tTARGET")
+	for _, t := range pass.Tables {
+		copies := ""
+		if t.Copies > 1 {
+			copies = fmt.Sprintf(" in %d copies", t.Copies)
+		}
+		if pass.Mode != verify.Recent {
+			fmt.Fprintf(table, "%s\trows\t%d\t%d%s\n", t.Name, t.OriginRows, t.TargetRows, copies)
+		}
+		for _, sum := range t.Sums {
+			fmt.Fprintf(table, "%s\tsum of %s\t%s\t%s%s\n", t.Name, sum.Column, sum.Origin, sum.Target, copies)
+		}
+		if pass.WithinSeconds > 0 {
+			fmt.Fprintf(table, "%s\tchanged keys\t%d\t%[2]d\n", t.Name, t.ChangedKeys)
+		}
+	}
+	table.Flush()
+	fmt.Fprintln(w)
+}
+
+// printDifferences lists differences, of which there are total in all.
+func printDifferences(w io.Writer, differences []verify.Difference, total int64) {
+	if len(differences) == 0 {
+		return
+	}
+	table := newColumns(w)
+	fmt.Fprintln(table, "KIND\tTABLE\tKEY\tSHARD\tOUTCOME\tFIELDS")
+	for _, d := range differences {
+		detail := strings.Join(d.Fields, ", ")
+		if d.BelongsOn != "" {
+			detail = "(belongs on " + d.BelongsOn + ")"
+		} else if len(d.Patterns) > 0 {
+			detail += " (" + strings.Join(d.Patterns, "; ") + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", d.Kind, d.Table, d.Key, d.Shard, d.Outcome, detail)
+	}
+	table.Flush()
+	if more := total - int64(len(differences)); more > 0 {
+		fmt.Fprintf(w, "and %d more\n", more)
+	}
+	fmt.Fprintln(w)
+}
+
+func printVerification(w io.Writer, name string, v node.Verification) {
+	steady := time.Duration(v.SteadySeconds) * time.Second
+	caughtUp := fmt.Sprintf("no (steady for %s)", steady)
+	if v.CaughtUp {
+		caughtUp = fmt.Sprintf("yes (steady for %s)", steady)
+	}
+	fmt.Fprintf(w, "caught up: %s; clean full passes in a row: %d; differences: %d remain, %d frozen, %d unacknowledged\n",
+		caughtUp, v.CleanPasses, v.Remaining, v.Frozen, v.Unacknowledged)
+	if v.Suspended != "" {
+		fmt.Fprintf(w, "automatic repair and switching are suspended, because %s; go on with: syncer differences %s --acknowledge\n", v.Suspended, name)
+	}
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"syncer/internal/node"
+	"syncer/verify"
+)
+
+type verifyRequest struct {
+	verify.Request
+	Restart bool `json:"restart,omitempty"`
+}
+
+func (s *Server) verifyRoutes() []route {
+	n := s.node
+	return []route{
+		get("/v1/pipelines/{name}/verification", n.Findings),
+		post("/v1/pipelines/{name}/verify", repeatable, func(ctx context.Context, c call, r verifyRequest) (verify.Report, error) {
+			pass, err := n.Verify(ctx, c.who, c.name, r.Request, r.Restart)
+			if errors.As(err, new(node.BadRequest)) {
+				err = badRequest("%v", err)
+			}
+			return pass, err
+		}),
+		post("/v1/pipelines/{name}/verify/cancel", repeatable, func(ctx context.Context, c call, _ struct{}) (node.Status, error) {
+			return n.CancelVerify(ctx, c.who, c.name)
+		}),
+		post("/v1/pipelines/{name}/acknowledge", single, func(ctx context.Context, c call, _ struct{}) (node.Status, error) {
+			return n.Acknowledge(ctx, c.who, c.name)
+		}),
+	}
+}
+
+// Findings describes a pipeline's passes and the differences that remain.
+func (c *Client) Findings(ctx context.Context, name string) (node.Findings, error) {
+	return fetch[node.Findings](ctx, c, pipelinePath(name)+"/verification")
+}
+
+// Verify orders a pass, or joins the same one if it is under way and restart is false.
+func (c *Client) Verify(ctx context.Context, name string, request verify.Request, restart bool) (verify.Report, error) {
+	return submit[verify.Report](ctx, c, pipelinePath(name)+"/verify", verifyRequest{request, restart}, requestTime)
+}
+
+// CancelVerify gives up the ordered pass.
+func (c *Client) CancelVerify(ctx context.Context, name string) (node.Status, error) {
+	return submit[node.Status](ctx, c, pipelinePath(name)+"/verify/cancel", struct{}{}, requestTime)
+}
+
+// Acknowledge lifts a suspension of repairs and thaws the frozen rows.
+func (c *Client) Acknowledge(ctx context.Context, name string) (node.Status, error) {
+	return submit[node.Status](ctx, c, pipelinePath(name)+"/acknowledge", struct{}{}, requestTime)
+}

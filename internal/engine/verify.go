@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"syncer/change"
+	"syncer/sink"
+	"syncer/source"
+	"syncer/verify"
+)
+
+// Basis names the direction of the flow and the copy of each table, once it has
+// started. What was verified under one basis says nothing under another.
+func (f *Flow) Basis(ctx context.Context) (basis string, err error) {
+	ctx, release := f.whileRunning(ctx)
+	defer release()
+	err = f.when(ctx, func() bool { return f.started }, func() {
+		copies := make([]string, len(f.tables))
+		for i, t := range f.tables {
+			copies[i] = fmt.Sprintf("%s@%d", t.name, t.note.Begun)
+		}
+		basis = fmt.Sprintf("%s to %s: %s", f.cfg.Pipeline.From.Name, f.cfg.Pipeline.To.Name, strings.Join(copies, ","))
+	})
+	return basis, err
+}
+
+// Verifiable returns both ends of the flow's tables, for passes whose context ends with the flow.
+func (f *Flow) Verifiable() verify.Pipeline { return verifiable{f} }
+
+type verifiable struct{ flow *Flow }
+
+func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
+	f := v.flow
+	if err := f.Wait(ctx); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(f.lanes, func(l *lane) bool { return l.Unfolded }) {
+		return nil, fmt.Errorf("store %s holds changes, not rows: verify a pipeline that reads it", f.cfg.Pipeline.To.Name)
+	}
+	tables := make([]verify.Table, len(f.tables))
+	for i, t := range f.tables {
+		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.layout.Broadcast()}
+		for shard := range t.shards {
+			tables[i].Shards = append(tables[i].Shards, f.laneOf(t, shard).Name+"/"+t.shards[shard].Table)
+		}
+	}
+	for _, s := range f.streams {
+		var places []source.Place
+		for _, t := range f.tables {
+			for _, o := range t.originsOn(s) {
+				places = append(places, o.Place)
+			}
+		}
+		sizes, err := s.Estimate(ctx, places)
+		if err != nil {
+			return nil, err
+		}
+		for i, t := range f.tables {
+			for _, o := range t.originsOn(s) {
+				tables[i].Estimate += sizes[o.Place]
+			}
+		}
+	}
+	return tables, nil
+}
+
+func (v verifiable) Open(table string) verify.Sides {
+	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.table(table), trialKeys: firstRepairKeys}
+}
+
+// noteChanges remembers the keys of a committed batch. It runs outside the monitor,
+// after folding, and not for the copy, whose rows a full pass covers.
+func (f *Flow) noteChanges(batch *sink.Batch) {
+	now := time.Now()
+	for _, g := range batch.Groups {
+		f.cfg.Changes.Note(now, g.Table.Name, g.Shard, func(yield func(change.Row) bool) {
+			for _, write := range g.Sorted() {
+				if !yield(write.Key) {
+					return
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,101 @@
+package mysql
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+
+	"syncer/change"
+	"syncer/internal/mysqlconn"
+	"syncer/internal/mysqlrow"
+	"syncer/sink"
+)
+
+// Whenever a lane keeps a row, it drops those that are older than keptDays or not
+// among its last keptRows.
+const (
+	keptDays = 30
+	keptRows = 1_000_000
+	// pruneRows bounds the expired rows that one commit drops.
+	pruneRows = 10_000
+)
+
+const keptSchema = "CREATE TABLE IF NOT EXISTS _syncer.kept (" + laneColumns +
+	", number BIGINT UNSIGNED NOT NULL, kept_at DATETIME(6) NOT NULL, shard_table VARCHAR(64) NOT NULL" +
+	", removed BOOL NOT NULL, shape LONGTEXT NOT NULL, image LONGBLOB NOT NULL" +
+	", PRIMARY KEY (pipeline, db, number), KEY by_age (pipeline, db, kept_at))" + tableTail
+
+var imageColumn = change.Column{Kind: change.Binary}
+
+// keep copies into `_syncer.kept`, in the same transaction, the rows that repairs
+// are about to remove or overwrite.
+func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, found map[string]change.Row) error {
+	var keys []change.Row
+	removed := map[string]bool{}
+	for _, write := range writes {
+		if write.Rule != sink.Forced || found[string(write.Key)] == nil {
+			continue
+		}
+		if differs, _ := write.Judge(found[string(write.Key)]); differs {
+			keys, removed[string(write.Key)] = append(keys, write.Key), write.Row == nil
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	whole, kept := w.Source, w.keptShape()
+	whole.Shape = &kept.Table
+	rows, err := mysqlrow.Lookup(ctx, c.lane.conn, whole, keys, true)
+	if err != nil {
+		return w.refusal(nil, err)
+	}
+	shape, err := json.Marshal(kept)
+	if err != nil {
+		return err
+	}
+	l := c.lane
+	number, err := c.lastKept(ctx)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := c.script.reserve(ctx, len(row)); err != nil {
+			return err
+		}
+		number++
+		c.script.addf("INSERT INTO _syncer.kept VALUES (%s,%d,UTC_TIMESTAMP(6),%s,%t,%s,", l.values, number,
+			mysqlconn.QuoteText(w.Table), removed[string(whole.Shape.AppendKey(nil, row))], mysqlconn.QuoteText(string(shape)))
+		c.script.sql = append(mysqlrow.AppendLiteral(c.script.sql, &imageColumn, change.Value(row)), ')')
+	}
+	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND number<=%d", l.row, max(number-keptRows, 0))
+	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND kept_at<UTC_TIMESTAMP()-INTERVAL %d DAY ORDER BY kept_at LIMIT %d", l.row, keptDays, pruneRows)
+	return c.script.send(ctx)
+}
+
+func (c *commit) lastKept(ctx context.Context) (number int64, err error) {
+	err = c.lane.conn.Query(ctx, []byte("SELECT IFNULL(MAX(number),0) FROM _syncer.kept WHERE "+c.lane.row), func(row change.Row) (err error) {
+		number, err = strconv.ParseInt(string(row.Value(0)), 10, 64)
+		return err
+	})
+	return number, err
+}
+
+// keptShape describes a kept row: all its table's columns, also those that the
+// pipeline does not write, under the pipeline's key.
+type keptShape struct {
+	change.Table
+	Generated []string `json:",omitempty"`
+}
+
+func (w *writer) keptShape() keptShape {
+	shape := keptShape{Table: change.Table{Name: w.Shape.Name, Columns: w.def.Shape(w.Shape.Name).Columns}}
+	for _, i := range w.Shape.Key {
+		shape.Key = append(shape.Key, shape.Index(w.Shape.Columns[i].Name))
+	}
+	for _, column := range w.def.Columns {
+		if column.Generated {
+			shape.Generated = append(shape.Generated, column.Name)
+		}
+	}
+	return shape
+}
