@@ -104,7 +104,7 @@ func (c *Client) Wait(ctx context.Context, name string, timeout time.Duration) (
 	}
 }
 
-// Pause returns once the pipeline has ceased to write.
+// Pause returns once the pipeline has ceased to send. A commit that is already sent may still land.
 func (c *Client) Pause(ctx context.Context, name string) (node.Status, error) {
 	return submit[node.Status](ctx, c, pipelinePath(name)+"/pause", struct{}{}, requestTime)
 }

@@ -1,1 +1,414 @@
 openapi: 3.0.3
+info:
+  title: syncer
+  version: "1"
+  description: >-
+    Any member answers any request; those under /v1 are passed to the leader.
+    A node without credentials listens on loopback only and asks for none. With
+    them it speaks TLS and asks for the token or a client certificate. Later
+    releases may add fields to the replies.
+security: [{}, {token: []}]
+paths:
+  /v1/pipelines:
+    get:
+      operationId: listPipelines
+      summary: Describe every pipeline
+      responses:
+        "200":
+          description: The pipelines, in the file's order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipelines"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getPipeline
+      summary: Describe one pipeline
+      responses:
+        "200":
+          description: The pipeline.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/lag:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getLag
+      summary: Lag in all, by source and by shard
+      responses:
+        "200":
+          description: The lag.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Lag"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/position:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getPosition
+      summary: Positions by source and by shard
+      responses:
+        "200":
+          description: The positions.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Position"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/wait:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: wait
+      summary: Wait until the target has all that the origin has committed by now
+      description: Answers 409 if the pipeline or one that feeds it is paused or stopped, and 412 when the time is up.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                timeout_seconds: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 3600, default: 3600}
+      responses:
+        "200":
+          description: It has.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/pause:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: pause
+      summary: Hold the pipeline
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: resume
+      summary: Let a paused pipeline go on, or a stopped one try again
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/recopy:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: recopy
+      summary: Copy again, and remove rows that the source lacks
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                table: {type: string, description: Every table if left out.}
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/ddl:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: decide
+      summary: Apply or skip the held statement
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [decision]
+              properties:
+                decision: {type: string, enum: [apply, skip]}
+                statement: {type: string, description: Act only if this is the held_statement.}
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/rate:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: setCopyRate
+      summary: Limit the copy
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                rows_per_second: {type: integer, minimum: 0, nullable: true, description: "0 is no limit, and null is the file's."}
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster:
+    get:
+      operationId: getCluster
+      summary: List the members
+      responses:
+        "200":
+          description: The cluster.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/add:
+    post:
+      operationId: addMember
+      summary: Make a running node a member, and wait until it votes
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [id, address]
+              properties:
+                id: {type: string}
+                address: {type: string, description: The HOST:PORT that it advertises.}
+      responses:
+        "200":
+          description: The cluster after the change.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/remove:
+    post:
+      operationId: removeMember
+      summary: Take a member out
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [id]
+              properties:
+                id: {type: string}
+      responses:
+        "200":
+          description: The cluster after the change.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/handover:
+    post:
+      operationId: handover
+      summary: Pass the lead on
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                to: {type: string, description: Any other fit member if left out.}
+      responses:
+        "200":
+          description: The cluster after the change.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/audit:
+    get:
+      operationId: getAudit
+      summary: List the last 1,000 actions
+      responses:
+        "200":
+          description: The actions, oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Audit"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This description
+      responses:
+        "200":
+          description: The description.
+          content: {application/yaml: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: This member's metrics
+      responses:
+        "200":
+          description: The metrics, in Prometheus's format.
+          content: {text/plain: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether this member has passed its checks and knows a leader
+      security: []
+      responses:
+        "200":
+          description: It has and does; otherwise the status is 503.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    Pipeline: {name: name, in: path, required: true, schema: {type: string}}
+  responses:
+    Error:
+      description: >-
+        400 a bad request, 401 no credentials, 403 a foreign Host or Origin, 404 no
+        such pipeline or table, 409 refused, 412 a wait timed out, 413 too large,
+        415 not JSON, 429 too many at once, 503 no leader or an unknown outcome.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    State:
+      type: string
+      enum: [starting, waiting, copying, streaming, paused, retrying, stopped]
+    LagSeconds:
+      type: number
+      nullable: true
+      description: The age of the oldest committed change that is not in the target; null if unknown.
+    Checkpoint:
+      type: object
+      description: The GTID set that the database has stored, by source.
+      additionalProperties: {type: string}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string}
+    Pipelines:
+      type: object
+      required: [pipelines]
+      properties:
+        pipelines: {type: array, items: {$ref: "#/components/schemas/Pipeline"}}
+    Pipeline:
+      type: object
+      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards]
+      properties:
+        name: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        direction: {type: string, enum: [forward]}
+        writes_to: {type: string, description: "The store that takes the application's writes."}
+        lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
+        error: {type: string, description: "What went wrong, where, and how to go on; empty unless retrying or stopped."}
+        from: {type: string}
+        to: {type: string}
+        epoch: {type: integer}
+        activity: {type: string, description: "What the pipeline is busy with or waiting for."}
+        held_statement: {type: string, description: "The ID of the statement that awaits a decision."}
+        copy_rate: {type: integer, description: "The limit in rows a second; 0 for none."}
+        copy: {$ref: "#/components/schemas/Copy"}
+        sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
+        shards: {type: array, items: {$ref: "#/components/schemas/Shard"}}
+    Copy:
+      type: object
+      required: [rows, estimate, rows_per_second, seconds_left, tables]
+      properties:
+        rows: {type: integer}
+        estimate: {type: integer}
+        rows_per_second: {type: number}
+        seconds_left: {type: number, nullable: true}
+        tables: {type: array, items: {$ref: "#/components/schemas/Table"}}
+    Table:
+      type: object
+      required: [name, stage, rows, estimate, writes]
+      properties:
+        name: {type: string}
+        stage: {type: string, enum: [sweeping, copying, indexing, done]}
+        rows: {type: integer}
+        estimate: {type: integer}
+        writes: {type: array, items: {type: integer}, nullable: true, description: "Rows sent to each shard table in this attempt."}
+    Source:
+      type: object
+      required: [name, executed, read, applied, transactions_behind, lag_seconds, retained_until]
+      properties:
+        name: {type: string}
+        executed: {type: string, nullable: true, description: "The GTID set that the server has committed."}
+        read: {type: string, nullable: true}
+        applied: {type: string}
+        transactions_behind: {type: integer, nullable: true}
+        lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
+        retained_until: {type: string, format: date-time, nullable: true, description: "When the server may purge a change that is not applied."}
+    Shard:
+      type: object
+      required: [name, checkpoint, lag_seconds, repairing]
+      properties:
+        name: {type: string}
+        checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+        lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
+        repairing: {type: boolean}
+    Lag:
+      type: object
+      required: [name, lag_seconds, state, sources, shards]
+      properties:
+        name: {type: string}
+        lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
+        state: {$ref: "#/components/schemas/State"}
+        sources: {type: array, items: {$ref: "#/components/schemas/PartLag"}}
+        shards: {type: array, items: {$ref: "#/components/schemas/PartLag"}}
+    PartLag:
+      type: object
+      required: [name, lag_seconds]
+      properties:
+        name: {type: string}
+        lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
+    Position:
+      type: object
+      required: [name, state, epoch, sources, shards]
+      properties:
+        name: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        epoch: {type: integer}
+        sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
+        shards: {type: array, items: {$ref: "#/components/schemas/ShardPosition"}}
+    ShardPosition:
+      type: object
+      required: [name, checkpoint]
+      properties:
+        name: {type: string}
+        checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+    Cluster:
+      type: object
+      required: [leader, file, nodes, error]
+      properties:
+        leader: {type: string, description: "Empty if there is none."}
+        file: {type: string, description: "The fingerprint of the pipeline file in force."}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Member"}}
+        error: {type: string}
+    Member:
+      type: object
+      required: [id, address, voter, reachable, file]
+      properties:
+        id: {type: string}
+        address: {type: string}
+        voter: {type: boolean}
+        reachable: {type: boolean}
+        file: {type: string}
+    Audit:
+      type: object
+      required: [actions]
+      properties:
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    Action:
+      type: object
+      required: [at, who, verb, object]
+      properties:
+        at: {type: string, format: date-time}
+        who: {type: string}
+        verb: {type: string}
+        object: {type: string, description: "A pipeline or a member."}
+        detail: {type: string}

@@ -27,6 +27,7 @@ const (
 	maxBody     = 16 << 10
 	maxHeader   = 16 << 10
 	maxInFlight = 256
+	maxWaits    = 128 // counted apart, so that they cannot crowd out an order
 	readTime    = 10 * time.Second
 	requestTime = 30 * time.Second
 	// MaxWait is the longest that one request may wait for a pipeline.
@@ -35,15 +36,15 @@ const (
 
 // Server answers for the whole cluster, on any member.
 type Server struct {
-	node        *node.Node
-	credentials *credentials.Credentials // nil: plain HTTP, for loopback only
-	inFlight    chan struct{}
+	node            *node.Node
+	credentials     *credentials.Credentials // nil: plain HTTP, for loopback only
+	inFlight, waits chan struct{}
 }
 
 // NewServer returns the API of a node. With credentials it speaks TLS and asks
 // for their token or a certificate of their authority.
 func NewServer(n *node.Node, c *credentials.Credentials) *Server {
-	return &Server{node: n, credentials: c, inFlight: make(chan struct{}, maxInFlight)}
+	return &Server{node: n, credentials: c, inFlight: make(chan struct{}, maxInFlight), waits: make(chan struct{}, maxWaits)}
 }
 
 // Serve answers on the listener until ctx ends.
@@ -140,9 +141,13 @@ func (s *Server) Forwarded() http.Handler {
 
 // answer applies the limits to a request and sends what dispatch makes of it.
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, route route, who string, dispatch func(context.Context, route, call) reply) {
+	slots := s.inFlight
+	if route.kind == waiting {
+		slots = s.waits
+	}
 	select {
-	case s.inFlight <- struct{}{}:
-		defer func() { <-s.inFlight }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 	default:
 		failure(http.StatusTooManyRequests, "too many requests are under way").send(w)
 		return

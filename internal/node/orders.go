@@ -12,7 +12,7 @@ import (
 	"syncer/internal/suggest"
 )
 
-// Pause returns once the pipeline has ceased to write.
+// Pause returns once the pipeline has ceased to send. A commit that is already sent may still land.
 func (n *Node) Pause(ctx context.Context, who, name string) (Status, error) {
 	return n.order(ctx, newAction(who, "pause", name, ""), &election.Pause{Pipeline: name})
 }
