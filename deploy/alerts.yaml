@@ -1,0 +1,76 @@
+# Prometheus alert rules. Scrape every member, with one job for each cluster.
+groups:
+  - name: syncer-pipelines
+    rules:
+      - alert: SyncerPipelineStopped
+        expr: max by (job, pipeline) (syncer_pipeline_state{state="stopped"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} needs a person; syncer status says why and how to go on."
+      - alert: SyncerLagUnknown
+        expr: max by (job, pipeline) (syncer_lag_known) == 0 unless on (job, pipeline) syncer_pipeline_state{state=~"paused|stopped"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} cannot start or cannot reach a server; see syncer status."
+      - alert: SyncerLagHigh
+        expr: max by (job, pipeline) (syncer_lag_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} is {{ $value | humanizeDuration }} behind."
+      - alert: SyncerRetryingOften
+        expr: sum by (job, pipeline) (increase(syncer_errors_total{kind="transient"}[15m])) > 20
+        labels: {severity: warning}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} keeps meeting faults; the leader's log names them."
+      - alert: SyncerPausedLong
+        expr: max by (job, pipeline) (syncer_pipeline_state{state="paused"}) == 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} is still paused, and its sources go on purging their binlogs."
+      - alert: SyncerBinlogRunningOut
+        expr: min by (job, pipeline, source) (syncer_source_retention_seconds) < 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Within an hour {{ $labels.source }} may purge changes that {{ $labels.pipeline }} has not applied."
+      - alert: SyncerShardSkew
+        expr: max by (job, pipeline, table) (syncer_write_skew_ratio) > 1.5
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "One shard of {{ $labels.table }} takes {{ $value | humanize }} times the mean of writes."
+
+  - name: syncer-cluster
+    rules:
+      - alert: SyncerNoLeader
+        expr: max by (job) (syncer_leader) == 0 or absent(syncer_leader)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No member runs the pipelines; see syncer cluster."
+      - alert: SyncerLeaderFlapping
+        expr: sum by (job) (increase(syncer_leader_terms_total[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "The lead keeps moving; look for a slow disk, network or CPU."
+      - alert: SyncerMemberDown
+        expr: min by (job, member) (syncer_member_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Member {{ $labels.member }} is unreachable or has no vote."
+      - alert: SyncerMemberNotReady
+        expr: syncer_ready == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has not passed its checks or knows no leader; its log says which."
+      - alert: SyncerFileDiffers
+        expr: max by (job, member) (syncer_member_file_differs) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Member {{ $labels.member }} has another pipeline file than the cluster, so it cannot take over."

@@ -1,0 +1,102 @@
+// Package deploy holds the alert rules and the dashboard against the metrics that a node exports.
+package deploy
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	"go.yaml.in/yaml/v3"
+
+	"syncer/internal/node/nodetest"
+)
+
+// exported returns each metric's label names, and each name="value" that occurs.
+func exported(t *testing.T) map[string][]string {
+	n := nodetest.Start(t, t.TempDir())
+	n.Next(t, "first").Stream()
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(n.Node)
+	families, err := registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if problems, err := promlint.NewWithMetricFamilies(families).Lint(); err != nil || len(problems) > 0 {
+		t.Errorf("lint: %v %v", problems, err)
+	}
+	labels := map[string][]string{}
+	for _, family := range families {
+		labels[family.GetName()] = []string{"job", "instance"}
+		for _, sample := range family.GetMetric() {
+			for _, l := range sample.GetLabel() {
+				labels[family.GetName()] = append(labels[family.GetName()], l.GetName(), l.GetName()+"="+l.GetValue())
+			}
+		}
+	}
+	return labels
+}
+
+func expressions(node *yaml.Node) (found []string) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && (child.Value == "expr" || child.Value == "query") {
+			found = append(found, node.Content[i+1].Value)
+		}
+		found = append(found, expressions(child)...)
+	}
+	return found
+}
+
+var (
+	selector = regexp.MustCompile(`(syncer_\w+)(?:\{(\w+)=~?"([^"]*)"\})?`)
+	grouping = regexp.MustCompile(`(?:by|on) \(([^)]*)\)`)
+)
+
+func TestRulesAndDashboardNameOnlyRealMetricsAndLabels(t *testing.T) {
+	labels := exported(t)
+	for _, path := range []string{"alerts.yaml", "dashboard.json"} {
+		var document yaml.Node
+		text, err := os.ReadFile(path)
+		if err == nil {
+			err = yaml.Unmarshal(text, &document)
+		}
+		if err != nil || len(expressions(&document)) == 0 {
+			t.Fatalf("%s has no expressions: %v", path, err)
+		}
+		for _, expression := range expressions(&document) {
+			for _, used := range selector.FindAllStringSubmatch(expression, -1) {
+				wanted := []string{"job"}
+				for _, group := range grouping.FindAllStringSubmatch(expression, -1) {
+					wanted = append(wanted, strings.Split(group[1], ", ")...)
+				}
+				if name, values := used[2], used[3]; strings.HasPrefix(values, "$") {
+					wanted = append(wanted, name)
+				} else if name != "" {
+					for value := range strings.SplitSeq(values, "|") {
+						wanted = append(wanted, name+"="+value)
+					}
+				}
+				for _, label := range wanted {
+					if !slices.Contains(labels[used[1]], label) {
+						t.Errorf("%s: %s: there is no %s with %s", path, expression, used[1], label)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestManualListsEveryMetric(t *testing.T) {
+	manual, err := os.ReadFile("../docs/monitoring.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range exported(t) {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/monitoring.md lacks %s", name)
+		}
+	}
+}
