@@ -68,6 +68,9 @@ func describe(u testbed.Usage) string {
 func printLatency(out io.Writer, r latencyResult) {
 	fmt.Fprintf(out, "\nlatency (goal: p99 under 50 ms at %d transactions/s)\n", latencyRate)
 	fmt.Fprintf(out, "  %.0f transactions/s; %d inserts timed from being sent to being seen by a SELECT every %s\n", r.perSecond, len(r.delays), pollEvery)
+	if r.perSecond < 0.95*latencyRate {
+		fmt.Fprintln(out, "  The source fell short of the rate, so these figures do not test the goal.")
+	}
 	if len(r.delays) == 0 {
 		return
 	}
