@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -20,19 +21,23 @@ func appendJSON(dst []byte, v change.Value) []byte {
 		return appendString(dst, sessionCharset, text)
 	}
 	var outline, settings []byte
+	var columns leafColumns
 	copied := 0
 	for leaf := range mysqljson.TypedLeaves(v) {
 		outline = append(append(outline, text[copied:leaf.Offset]...), '0')
 		copied = leaf.Offset + len(leaf.Token)
 		settings = appendQuoted(append(settings, ','), leaf.Path)
-		settings = appendLeaf(append(settings, ','), leaf)
+		settings = appendLeaf(append(settings, ','), leaf, &columns)
 	}
-	dst = appendString(append(dst, "JSON_SET("...), sessionCharset, append(outline, text[copied:]...))
-	return append(append(dst, settings...), ')')
+	document := appendString(nil, sessionCharset, append(outline, text[copied:]...))
+	if len(columns) == 0 {
+		return fmt.Appendf(dst, "JSON_SET(%s%s)", document, settings)
+	}
+	return append(columns.appendTables(fmt.Appendf(dst, "(SELECT JSON_SET(%s%s) FROM ", document, settings)), ')')
 }
 
 // appendLeaf appends an expression of the leaf's SQL type.
-func appendLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
+func appendLeaf(dst []byte, leaf mysqljson.Leaf, columns *leafColumns) []byte {
 	token := bytes.Trim(leaf.Token, `"`)
 	switch leaf.Type {
 	case mysqljson.Uint:
@@ -54,9 +59,9 @@ func appendLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
 	case mysqljson.DateTime:
 		return appendQuoted(append(dst, "TIMESTAMP"...), token)
 	case mysqljson.Timestamp:
-		return appendColumnValue(dst, "TIMESTAMP(6)", appendQuoted(nil, token))
+		return columns.add(dst, "TIMESTAMP(6)", appendQuoted(nil, token))
 	case mysqljson.Opaque:
-		return appendOpaqueLeaf(dst, leaf)
+		return appendOpaqueLeaf(dst, leaf, columns)
 	case mysqljson.Int, mysqljson.Plain:
 	}
 	return append(dst, token...)
@@ -89,7 +94,7 @@ var blobTypes = map[byte]string{
 
 // appendOpaqueLeaf restores bytes together with the column type they came from,
 // which is part of the document's text.
-func appendOpaqueLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
+func appendOpaqueLeaf(dst []byte, leaf mysqljson.Leaf, columns *leafColumns) []byte {
 	columnType, payload, err := leaf.Opaque()
 	if err != nil {
 		return appendFailure(dst, "a binary value in JSON is not in base64")
@@ -99,19 +104,43 @@ func appendOpaqueLeaf(dst []byte, leaf mysqljson.Leaf) []byte {
 	case mysql.MYSQL_TYPE_VARCHAR:
 		return append(dst, value...)
 	case mysql.MYSQL_TYPE_BIT:
-		return appendColumnValue(dst, fmt.Sprintf("BIT(%d)", 8*len(payload)), new(big.Int).SetBytes(payload).Append(nil, 10))
+		return columns.add(dst, fmt.Sprintf("BIT(%d)", 8*len(payload)), new(big.Int).SetBytes(payload).Append(nil, 10))
 	case mysql.MYSQL_TYPE_STRING:
-		return appendColumnValue(dst, fmt.Sprintf("BINARY(%d)", len(payload)), value)
+		return columns.add(dst, fmt.Sprintf("BINARY(%d)", len(payload)), value)
 	}
 	if name, ok := blobTypes[columnType]; ok {
-		return appendColumnValue(dst, name, value)
+		return columns.add(dst, name, value)
 	}
 	return appendFailure(dst, fmt.Sprintf("SQL cannot write a JSON value of column type %d", columnType))
 }
 
-// appendColumnValue passes a value through a column, to give it a type that no
-// literal or CAST has.
-func appendColumnValue(dst []byte, columnType string, value []byte) []byte {
-	return fmt.Appendf(dst, "(SELECT CAST(v AS JSON) FROM JSON_TABLE(JSON_ARRAY(%s),'$[0]' COLUMNS(v %s PATH '$' ERROR ON ERROR)) j)",
-		value, columnType)
+// leafColumns passes values through the columns of one-row tables, to give them
+// types that no literal or CAST has. The server sets a megabyte aside for each
+// table, so the leaves of a document share them.
+type leafColumns []leafColumn
+
+type leafColumn struct {
+	sqlType string
+	value   []byte
+}
+
+const columnsPerTable = 1000
+
+// add makes a column for value, and appends its name.
+func (l *leafColumns) add(dst []byte, sqlType string, value []byte) []byte {
+	n := len(*l)
+	*l = append(*l, leafColumn{sqlType, value})
+	return fmt.Appendf(dst, "j%d.v%d", n/columnsPerTable, n%columnsPerTable)
+}
+
+func (l *leafColumns) appendTables(dst []byte) []byte {
+	for n, table := range slices.Collect(slices.Chunk(*l, columnsPerTable)) {
+		var values, definitions []byte
+		for i, c := range table {
+			values = append(separate(values, i, ","), c.value...)
+			definitions = fmt.Appendf(separate(definitions, i, ","), "v%d %s PATH '$[%[1]d]' ERROR ON ERROR", i, c.sqlType)
+		}
+		dst = fmt.Appendf(separate(dst, n, ","), "JSON_TABLE(JSON_ARRAY(%s),'$' COLUMNS(%s)) j%d", values, definitions, n)
+	}
+	return dst
 }

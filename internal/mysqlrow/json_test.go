@@ -23,7 +23,8 @@ func testJSON(t *testing.T, server *testbed.MySQL) {
 			i YEAR, j TIMESTAMP(3) NULL, k FLOAT, l DECIMAL(65,30), m TIME, n INT UNSIGNED, o BIGINT)`,
 		`INSERT INTO kinds VALUES (x'ff', '', x'ff27', x'005c', x'ff', REPEAT(x'ff', 70000), 258, ~0, 2001, '2001-02-03 04:05:06.7', 1.1, -0.5, '100:00:01', 7, 1 << 40),
 			('', '', '', '', '', '', 0, 0, 0, 0, 0, 0, 0, 0, 0)`,
-		"INSERT INTO t (doc, other) SELECT JSON_ARRAY(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o), CAST(j AS JSON) FROM kinds")
+		"INSERT INTO t (doc, other) SELECT JSON_ARRAY(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o), CAST(j AS JSON) FROM kinds",
+		"INSERT INTO t (doc) "+fmt.Sprintf(sequence, 500)+" SELECT JSON_ARRAYAGG(JSON_ARRAY(a, d, g, j)) FROM kinds, s")
 	statements := []string{"SET cte_max_recursion_depth = 20000"}
 	for _, doc := range []string{
 		"NULL", "'null'", "'{}'", `'{"": [[], {}], "a\\u0000\\"\\\\": 1.0, "*": 2, "a.b[0]": 3}'`, `'"\\u007f\\u0001\\ud83d\\ude42/"'`,
