@@ -27,6 +27,7 @@ type parser struct {
 	// sets explicit, it is a single statement and has no event for its end.
 	explicit   bool
 	savepoints map[string]int // by folded name: the number of changes before it
+	overflowed bool           // earlier parts of it, with their savepoints, have left memory
 	branch     *branch        // set if the open transaction is an XA one
 	prepared   map[string]*branch
 }
@@ -156,7 +157,7 @@ func (p *parser) begin(typ replication.EventType, body []byte) error {
 		return err
 	}
 	p.out.begin(gtid, committed)
-	p.explicit, p.savepoints = false, nil
+	p.explicit, p.savepoints, p.overflowed = false, nil, false
 	p.catalog.unbind()
 	return nil
 }
@@ -173,12 +174,12 @@ func (p *parser) commit() error {
 
 // makeRoom empties the open transaction if it has outgrown memory.
 func (p *parser) makeRoom() error {
-	switch {
-	case !p.out.isFull():
+	if !p.out.isFull() {
 		return nil
-	case p.branch != nil:
-		return p.hold(0)
-	default:
-		return p.out.deliverPiece()
 	}
+	p.savepoints, p.overflowed = nil, true
+	if p.branch != nil {
+		return p.hold(0)
+	}
+	return p.out.deliverPiece()
 }

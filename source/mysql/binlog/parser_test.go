@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strconv"
 	"testing"
@@ -69,6 +69,20 @@ func TestLoggedRollbackFindsItsSavepoint(t *testing.T) {
 	if ids != "015" {
 		t.Errorf("rows %s are left, want 015", ids)
 	}
+}
+
+func TestSavepointsCannotFillMemory(t *testing.T) {
+	var r recording
+	p := ordersParser(r.deliver)
+	body := [][]byte{gtidEvent(1), queryEvent("BEGIN")}
+	for i := range 150_000 {
+		body = append(body, queryEvent(fmt.Sprintf("SAVEPOINT s%063d", i)))
+	}
+	body = append(append(body, insertEvents(1, nil)...), queryEvent(fmt.Sprintf("ROLLBACK TO s%063d", 0)), xidEvent())
+	if err := errors.Join(feed(p, body...), p.out.flush()); err != nil || len(p.savepoints) > 50_000 {
+		t.Fatalf("%d savepoints are kept (%v)", len(p.savepoints), err)
+	}
+	wantOutlines(t, r.transactions, "", "")
 }
 
 func TestEveryFlippedBitIsNoticed(t *testing.T) {
@@ -241,6 +255,12 @@ func BenchmarkOneRowTransactions(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*4*orders), "ns/transaction")
 }
 
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
 // FuzzEvents gives the parser events with right lengths and checksums, but any contents.
 func FuzzEvents(f *testing.F) {
 	insert := insertEvents(1, []byte("note"))
@@ -277,16 +297,14 @@ func FuzzEvents(f *testing.F) {
 			return nil
 		})
 		defer p.close()
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
+		before := allocated()
 		for c := (cursor{rest: input}); len(c.rest) > 0; {
 			if err := feed(p, bare(replication.EventType(c.fixed(1)), c.counted())); err != nil {
 				break
 			}
 		}
 		_ = p.out.flush()
-		runtime.ReadMemStats(&after)
-		if spent := after.TotalAlloc - before.TotalAlloc; spent > 2*largestWindow {
+		if spent := allocated() - before; spent > 2*largestWindow {
 			t.Fatalf("%d bytes of input took %d of memory", len(input), spent)
 		}
 	})

@@ -45,8 +45,7 @@ func (p *parser) query(event []byte) error {
 		return p.commit()
 	}
 	if name, ok := bytes.CutPrefix(text, []byte("SAVEPOINT ")); ok {
-		p.savepoint(name)
-		return nil
+		return p.savepoint(name)
 	}
 	if name, ok := bytes.CutPrefix(text, []byte("ROLLBACK TO ")); ok {
 		return p.rollbackTo(name)
@@ -99,16 +98,23 @@ func foldSavepoint(logged []byte) string {
 	return name
 }
 
-func (p *parser) savepoint(name []byte) {
+// savepoint counts towards the transaction's size, as some frameworks set one for every row.
+func (p *parser) savepoint(name []byte) error {
+	const entrySize = 64
+	if err := p.makeRoom(); err != nil {
+		return err
+	}
+	p.out.openBytes += entrySize + len(name)
 	if p.savepoints == nil {
 		p.savepoints = make(map[string]int)
 	}
 	p.savepoints[foldSavepoint(name)] = p.out.count()
+	return nil
 }
 
 func (p *parser) rollbackTo(name []byte) error {
 	count, ok := p.savepoints[foldSavepoint(name)]
-	if !ok {
+	if !ok && !p.overflowed {
 		return fmt.Errorf("it rolls back to savepoint %s, which was never set", name)
 	}
 	return p.undo(count)

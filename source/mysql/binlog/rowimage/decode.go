@@ -1,24 +1,18 @@
 package rowimage
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"math/bits"
 
 	"syncer/change"
-	"syncer/internal/mysqljson"
 )
 
 var errTruncated = errors.New("a row image ends too early")
 
-// keptScratch is the largest buffer for JSON text that outlives its value. Each
-// shard table has a plan, so it is small; longer text is rare enough to allocate.
-const keptScratch = 64 << 10
-
-// extent locates one value in an image, and with its length in the decoded row.
-type extent struct{ rawFrom, rawTo, rowFrom, rowTo int }
+// offsets are one place in an image and in the row decoded from it.
+type offsets struct{ image, row int }
 
 // earlier is the before image of the update whose after image is being decoded.
 type earlier struct {
@@ -63,18 +57,23 @@ func (p *Plan) decode(row change.Row, image []byte, was *earlier) (change.Row, [
 		return nil, nil, errTruncated
 	}
 	documents := 0
-	for i := range p.fields {
+	for i := 0; i < len(p.fields); i++ {
+		if was == nil {
+			p.starts[i] = offsets{at, len(row)}
+		} else if len(was.edited) == 0 {
+			end := p.unchanged(i, image, at, was.image)
+			from, to := p.starts[i], p.starts[end]
+			row, at = append(row, was.row[from.row:to.row]...), at+to.image-from.image
+			if i = end; i == len(p.fields) {
+				break
+			}
+		}
 		f := &p.fields[i]
-		edited := false
 		if f.kind == change.JSON {
-			edited = was != nil && len(was.edited) > 0 && bit(was.edited, documents)
 			documents++
 		}
 		if bit(image, i) {
 			row = row.Append(nil)
-			if was == nil {
-				p.before[i] = extent{}
-			}
 			continue
 		}
 
@@ -92,96 +91,53 @@ func (p *Plan) decode(row change.Row, image []byte, was *earlier) (change.Row, [
 		raw := image[at : at+size]
 		at += size
 
-		var old []byte
-		if f.costly && was != nil {
-			e := p.before[i]
-			old = was.image[e.rawFrom:e.rawTo]
-			if !edited && e.rowTo > 0 && bytes.Equal(raw, old) {
-				row = append(row, was.row[e.rowFrom:e.rowTo]...)
-				continue
-			}
-		}
-		start := len(row)
 		switch f.kind {
 		case change.Text, change.Geometry:
 			row = row.Append(raw)
 		case change.Binary:
 			row = appendPadded(row, raw, f.length)
 		case change.JSON:
-			var err error
-			if row, err = p.appendJSON(row, raw, old, edited); err != nil {
+			text, err := p.spellJSON(i, documents-1, raw, was)
+			if err != nil {
 				return nil, nil, fmt.Errorf("column %s: %w", p.Table.Columns[i].Name, err)
 			}
+			row = row.Append(text)
 		default:
 			// No such value is too long for a length of one byte.
+			start := len(row)
 			row = f.spell(append(row, 0), raw)
 			row[start] = byte(len(row) - start - 1)
 		}
-		if f.costly && was == nil {
-			p.before[i] = extent{at - size, at, start, len(row)}
-		}
+	}
+	if was == nil {
+		p.starts[len(p.fields)] = offsets{at, len(row)}
 	}
 	return row, image[at:], nil
 }
 
-// spell appends the text of a number or a time.
-func (f *field) spell(dst, raw []byte) []byte {
-	switch f.kind {
-	case change.Int:
-		unused := 64 - 8*len(raw)
-		return appendInt(dst, int64(littleEndian(raw)<<unused)>>unused)
-	case change.Decimal:
-		return appendDecimal(dst, raw, f.length-f.scale, f.scale)
-	case change.Float:
-		return change.AppendFloat(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))))
-	case change.Double:
-		return change.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(raw)))
-	case change.Bit:
-		return appendUint(dst, bigEndian(raw))
-	case change.Year:
-		return appendYear(dst, raw[0])
-	case change.Date:
-		return appendDate(dst, raw)
-	case change.Time:
-		return appendTime(dst, raw, f.scale)
-	case change.DateTime:
-		return appendDateTime(dst, raw, f.scale)
-	case change.Timestamp:
-		return appendTimestamp(dst, raw, f.scale)
-	default: // Uint, Enum and Set
-		return appendUint(dst, littleEndian(raw))
+// unchanged returns the end of the run of fields that are the same in both
+// images. The run begins with field first, which is at the given place in after.
+func (p *Plan) unchanged(first int, after []byte, at int, before []byte) int {
+	from := p.starts[first].image
+	equalTo := from + commonPrefix(after[at:], before[from:p.starts[len(p.fields)].image])
+	end := first
+	for end < len(p.fields) && p.starts[end+1].image <= equalTo && bit(after, end) == bit(before, end) {
+		end++
 	}
+	return end
 }
 
-// appendPadded restores the trailing zero bytes that the binlog leaves out of a
-// BINARY value.
-func appendPadded(row change.Row, raw []byte, length int) change.Row {
-	if len(raw) >= length {
-		return row.Append(raw)
+func commonPrefix(a, b []byte) int {
+	n, limit := 0, min(len(a), len(b))
+	for ; n+8 <= limit; n += 8 {
+		if differ := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differ != 0 {
+			return n + bits.TrailingZeros64(differ)/8
+		}
 	}
-	row = row.Append(zeros[:length])
-	copy(row[len(row)-length:], raw)
-	return row
-}
-
-// zeros is as long as a table map can declare a fixed string to be.
-var zeros [1 << 10]byte
-
-func (p *Plan) appendJSON(row change.Row, raw, old []byte, edited bool) (change.Row, error) {
-	var text []byte
-	var err error
-	if edited {
-		text, err = mysqljson.AppendPatched(p.scratch[:0], old, raw)
-	} else {
-		text, err = mysqljson.AppendBinary(p.scratch[:0], raw)
+	for n < limit && a[n] == b[n] {
+		n++
 	}
-	if err != nil {
-		return nil, err
-	}
-	if cap(text) <= keptScratch {
-		p.scratch = text
-	}
-	return row.Append(text), nil
+	return n
 }
 
 func bit(bitmap []byte, i int) bool { return bitmap[i>>3]>>(i&7)&1 != 0 }

@@ -46,7 +46,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte{mysql.MYSQL_TYPE_JSON, 0, 1}, []byte("\x00\x02\x04\x01"+"\x01\x01\x00\x06\x00\x01$\x02\x04\x02"), true)
 
 	f.Fuzz(func(t *testing.T, columns, data []byte, partial bool) {
-		p := &Plan{Table: new(change.Table)}
+		p := &Plan{Table: new(change.Table), starts: make([]offsets, 1)}
 		for ; len(columns) >= 3; columns = columns[3:] {
 			field, err := layout(columns[0], uint16(columns[1])<<8|uint16(columns[2]))
 			if err != nil {
@@ -57,7 +57,7 @@ func FuzzDecode(f *testing.F) {
 			} else if field.kind == change.JSON {
 				p.jsonColumns++
 			}
-			p.fields, p.before = append(p.fields, field), append(p.before, extent{})
+			p.fields, p.starts = append(p.fields, field), append(p.starts, offsets{})
 			p.Table.Columns = append(p.Table.Columns, change.Column{})
 		}
 		before, rest, err := p.Decode(nil, data)

@@ -30,9 +30,9 @@ type Plan struct {
 	fields      []field
 	jsonColumns int
 
-	// Where each costly field of the last before image lies, so that its after
-	// image need not spell an unchanged value again.
-	before  []extent
+	// Where each field of the last before image starts, and then where it ends, so
+	// that its after image need not spell unchanged values again.
+	starts  []offsets
 	scratch []byte
 }
 
@@ -45,8 +45,6 @@ type field struct {
 	length int
 	// The fraction digits of a DECIMAL or of a time.
 	scale int
-	// Spelling a value costs more than seeing that an update has not changed it.
-	costly bool
 }
 
 // Compile makes the plan for a table map. The plan's table gets the given name.
@@ -54,7 +52,7 @@ func Compile(name string, m *replication.TableMapEvent, charsets Charsets) (*Pla
 	if len(m.ColumnName) == 0 {
 		return nil, ErrNoMetadata
 	}
-	p := &Plan{Table: &change.Table{Name: name}, before: make([]extent, len(m.ColumnType))}
+	p := &Plan{Table: &change.Table{Name: name}, starts: make([]offsets, len(m.ColumnType)+1)}
 	meta := newMetadata(m, charsets)
 	for i, columnName := range m.ColumnName {
 		column := change.Column{Name: string(columnName)}
@@ -86,9 +84,9 @@ var plainFields = map[byte]field{
 	mysql.MYSQL_TYPE_SHORT:    {kind: change.Int, width: 2},
 	mysql.MYSQL_TYPE_INT24:    {kind: change.Int, width: 3},
 	mysql.MYSQL_TYPE_LONG:     {kind: change.Int, width: 4},
-	mysql.MYSQL_TYPE_LONGLONG: {kind: change.Int, width: 8, costly: true},
-	mysql.MYSQL_TYPE_FLOAT:    {kind: change.Float, width: 4, costly: true},
-	mysql.MYSQL_TYPE_DOUBLE:   {kind: change.Double, width: 8, costly: true},
+	mysql.MYSQL_TYPE_LONGLONG: {kind: change.Int, width: 8},
+	mysql.MYSQL_TYPE_FLOAT:    {kind: change.Float, width: 4},
+	mysql.MYSQL_TYPE_DOUBLE:   {kind: change.Double, width: 8},
 	mysql.MYSQL_TYPE_YEAR:     {kind: change.Year, width: 1},
 	mysql.MYSQL_TYPE_DATE:     {kind: change.Date, width: 3},
 }
@@ -100,7 +98,7 @@ func layout(typ byte, meta uint16) (field, error) {
 	f, valid := plainFields[typ]
 	switch typ {
 	case mysql.MYSQL_TYPE_NEWDECIMAL:
-		f = field{kind: change.Decimal, length: high, scale: low, costly: true}
+		f = field{kind: change.Decimal, length: high, scale: low}
 		if valid = 0 < high && high <= 65 && low <= high; valid {
 			f.width = decimalWidth(high-low) + decimalWidth(low)
 		}
@@ -131,11 +129,11 @@ func layout(typ byte, meta uint16) (field, error) {
 }
 
 func temporal(kind change.Kind, width, scale int) (field, bool) {
-	return field{kind: kind, width: width + (scale+1)/2, scale: scale, costly: true}, scale <= 6
+	return field{kind: kind, width: width + (scale+1)/2, scale: scale}, scale <= 6
 }
 
 func blob(kind change.Kind, prefix int) (field, bool) {
-	return field{kind: kind, prefix: prefix, costly: kind == change.JSON}, 0 < prefix && prefix <= 4
+	return field{kind: kind, prefix: prefix}, 0 < prefix && prefix <= 4
 }
 
 // fixedString reads the parameters that CHAR, BINARY, ENUM and SET share: the
