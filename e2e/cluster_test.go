@@ -32,6 +32,7 @@ func TestOneNodeGrowsToThreeWithoutCopyingAgain(t *testing.T) {
 
 	c.whole(t)
 	wantMentions(t, b.Run(t, "cluster", "handover", "c", "--json").Want(t, 0).Stdout, `"leader":"c"`)
+	b.Run(t, "cluster", "handover", "a").Want(t, 0)
 	b.Run(t, "cluster", "remove", "a").Want(t, 0)
 	c.wantEveryRow(t, agree(t, b, third))
 	for _, m := range c.members {
@@ -71,6 +72,24 @@ func TestWaitFollowsTheLeadAndSigtermHandsOver(t *testing.T) {
 		t.Fatalf("wait did not outlast the handover: %v", err)
 	}
 	c.wantEveryRow(t, follower)
+}
+
+func TestStopSurvivesAChangeOfLeader(t *testing.T) {
+	c := startTrio(t)
+	c.awaitFlow(t)
+	source := c.from.databases[0]
+	asRoot(t, source.Server, "TRUNCATE "+source.Table("beat").String())
+	leader := c.whole(t)
+	stopped := leader.AwaitState(t, "move", "stopped")
+	leader.Kill()
+	successor := agree(t, c.others(leader)...)
+	if after := successor.AwaitState(t, "move", "stopped"); after.Error != stopped.Error || metric(t, successor.Node, "syncer_errors_total") != 0 {
+		t.Errorf("the successor tried again, and says: %s", after.Error)
+	}
+	leader.start(t)
+	c.whole(t)
+	leader.Run(t, "ddl", "move", "skip").Want(t, 0)
+	c.wantEveryRow(t, leader)
 }
 
 func TestFileChangesOnlyWithAMajority(t *testing.T) {

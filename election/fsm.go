@@ -1,6 +1,7 @@
 package election
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +11,9 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// formatVersion stands in every entry and snapshot. Raise it when an older
-// release would misread them; a new command or an added field needs no raise.
+// formatVersion stands in every entry and snapshot. Raise it when a field
+// changes its meaning. A new command or field needs no raise: an older release
+// refuses what it does not know, rather than drop it.
 const formatVersion = 1
 
 var errNewerFormat = errors.New("the cluster's state was written by a newer syncer; upgrade this member")
@@ -38,10 +40,20 @@ func decodeEntry(data []byte) (Command, *Action, error) {
 	}
 	for _, command := range blankCommands() {
 		if command.kind() == e.Kind && e.Version <= formatVersion {
-			return command, e.Action, json.Unmarshal(e.Command, command)
+			return command, e.Action, decodeStrictly(bytes.NewReader(e.Command), command)
 		}
 	}
 	return nil, nil, errNewerFormat
+}
+
+// decodeStrictly reads bytes that Raft has checked, so a failure means another format.
+func decodeStrictly[T any](source io.Reader, into T) error {
+	decoder := json.NewDecoder(source)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("%w (%w)", errNewerFormat, err)
+	}
+	return nil
 }
 
 type outcome struct {
@@ -105,11 +117,11 @@ func (f *fsm) Snapshot() (raft.FSMSnapshot, error) {
 
 func (f *fsm) Restore(source io.ReadCloser) error {
 	saved := snapshot{State: &State{}}
-	err := json.NewDecoder(source).Decode(&saved)
+	if err := decodeStrictly(source, &saved); err != nil {
+		return f.fail(err)
+	}
 	if saved.Version > formatVersion {
 		return f.fail(errNewerFormat)
-	} else if err != nil {
-		return fmt.Errorf("read snapshot: %w", err)
 	}
 	f.state.Store(saved.State)
 	f.changed()

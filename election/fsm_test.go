@@ -98,7 +98,9 @@ func TestWhatANewerReleaseWroteEndsTheMember(t *testing.T) {
 	for name, meet := range map[string]func(*fsm){
 		"kind":     func(f *fsm) { f.Apply(&raft.Log{Data: []byte(`{"version":1,"kind":"novel","command":{}}`)}) },
 		"version":  func(f *fsm) { f.Apply(&raft.Log{Data: []byte(`{"version":2,"kind":"claim","command":{}}`)}) },
-		"snapshot": func(f *fsm) { _ = f.Restore(io.NopCloser(bytes.NewBufferString(`{"version":2,"state":[]}`))) },
+		"field":    func(f *fsm) { f.Apply(&raft.Log{Data: []byte(`{"version":1,"kind":"claim","command":{"novel":1}}`)}) },
+		"state":    func(f *fsm) { _ = f.Restore(io.NopCloser(bytes.NewBufferString(`{"version":1,"state":{"novel":1}}`))) },
+		"snapshot": func(f *fsm) { _ = f.Restore(io.NopCloser(bytes.NewBufferString(`{"version":2,"state":{}}`))) },
 	} {
 		f := newFSM(func() {})
 		meet(f)

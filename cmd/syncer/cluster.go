@@ -44,7 +44,11 @@ func clusterVerb(use, short string, args cobra.PositionalArgs, act func(*cobra.C
 		if err != nil {
 			return err
 		}
-		return report(cmd, status, func(w io.Writer) { printCluster(w, status) })
+		err = report(cmd, status, func(w io.Writer) { printCluster(w, status) })
+		if err == nil && status.Leader == "" {
+			return exitWith(exitNo, nil)
+		}
+		return err
 	})
 }
 

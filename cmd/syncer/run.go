@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,11 +45,10 @@ type service struct {
 	credentials *credentials.Credentials
 	once        bool
 	log         *slog.Logger
-	stderr      io.Writer
 }
 
 func runNode(cmd *cobra.Command, flags *runFlags, path string) (err error) {
-	s := service{once: flags.once, stderr: cmd.ErrOrStderr()}
+	s := service{once: flags.once}
 	if s.log, err = newLogger(cmd); err != nil {
 		return err
 	}
@@ -132,23 +131,20 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 }
 
 // check is preflight as node.Check wants it: a transient error is tried again.
-func (s *service) check(ctx context.Context) error {
-	found := preflight.Check(ctx, s.file)
+func (s *service) check(ctx context.Context, file *config.File) error {
+	found := preflight.Check(ctx, file)
+	var text strings.Builder
+	found.Print(&text)
+	findings := strings.TrimSpace(text.String())
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case len(found.Problems) > 0:
-		found.Print(s.stderr)
-		return fmt.Errorf("%s: not ready, %d to fix; nothing was written", s.file.Path, len(found.Problems))
+		return fmt.Errorf("%s: not ready, %d to fix\n%s", file.Path, len(found.Problems), findings)
 	case len(found.Unreachable) > 0 && s.once:
-		found.Print(s.stderr)
-		return exitWith(exitUnreachable, fmt.Errorf("%s: not every server could be checked; nothing was written", s.file.Path))
+		return exitWith(exitUnreachable, fmt.Errorf("%s: not every server could be checked\n%s", file.Path, findings))
 	case len(found.Unreachable) > 0:
-		var causes []error
-		for _, problem := range found.Unreachable {
-			causes = append(causes, problem)
-		}
-		return fault.Transient(errors.Join(causes...))
+		return fault.Transient(errors.New(findings))
 	}
 	for _, warning := range found.Warnings {
 		s.log.Warn(warning.What, "where", warning.Where, "fix", warning.Fix)

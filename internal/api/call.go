@@ -90,6 +90,8 @@ func replyOf[T any](result T, err error) reply {
 		status = http.StatusNotFound
 	} else if errors.As(err, new(election.Refusal)) {
 		status = http.StatusConflict
+	} else if errors.Is(err, node.ErrHandedOver) {
+		status = http.StatusMisdirectedRequest
 	}
 	body, _ = json.Marshal(Error{Message: err.Error()}) // A string always encodes.
 	return reply{status, body}

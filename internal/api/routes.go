@@ -99,7 +99,7 @@ func waitLimit(c call) (time.Duration, error) {
 const statusNotYet = http.StatusPreconditionFailed
 
 func timedOut(c call) reply {
-	return failure(statusNotYet, "pipeline "+c.name+" has not caught up in time")
+	return failure(statusNotYet, "pipeline "+c.name+" has not caught up in time; see syncer status "+c.name)
 }
 
 func (s *Server) decide(ctx context.Context, c call, r ddlRequest) (node.Status, error) {

@@ -1,7 +1,9 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"syncer/election"
 )
@@ -41,8 +43,16 @@ func (n *Node) AddMember(ctx context.Context, who, id, address string) (ClusterS
 	return n.afterChange(action, n.Cluster.Add(ctx, action, id, address))
 }
 
-// RemoveMember takes a member out of the cluster.
+// ErrHandedOver says that a request is now for the new leader to carry out.
+var ErrHandedOver = errors.New("this member has handed over")
+
+// RemoveMember takes a member out of the cluster. The leader does not remove
+// itself, which would leave the rest to wait for a timeout: it hands over.
 func (n *Node) RemoveMember(ctx context.Context, who, id string) (ClusterStatus, error) {
+	if id == n.Cluster.ID() {
+		_, err := n.Handover(ctx, who, "")
+		return ClusterStatus{}, cmp.Or(err, ErrHandedOver)
+	}
 	action := newAction(who, "cluster remove", id, "")
 	return n.afterChange(action, n.Cluster.Remove(ctx, action, id))
 }

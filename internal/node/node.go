@@ -16,9 +16,7 @@ import (
 	"syncer/election"
 	"syncer/internal/config"
 	"syncer/internal/engine"
-	"syncer/internal/fault"
 	"syncer/internal/suggest"
-	"syncer/internal/wake"
 	"syncer/verify"
 )
 
@@ -48,17 +46,16 @@ type Node struct {
 	runners []*runner // in the file's order
 	terms   atomic.Int64
 
-	checked chan struct{} // closed when Check has passed; no flow starts before
 	mu      sync.Mutex
 	term    context.Context // nil or ended unless this node leads
-	failing error           // why Check has not passed yet
+	failing error           // why Check has not passed for every pipeline yet
 }
 
 // New returns a Node that runs nothing until Check has passed and Lead is called.
 func New(config Config) *Node {
-	n := &Node{Config: config, started: time.Now(), checked: make(chan struct{})}
+	n := &Node{Config: config, started: time.Now()}
 	for _, p := range config.File.Pipelines {
-		r := &runner{node: n, pipeline: p, log: config.Log.With("pipeline", p.Name)}
+		r := &runner{node: n, pipeline: p, log: config.Log.With("pipeline", p.Name), checked: make(chan struct{})}
 		if !config.Once {
 			r.changed = verify.NewChanges(p.Verify.Memory())
 		}
@@ -88,28 +85,6 @@ func tableNames(p *config.Pipeline) []string {
 	return names
 }
 
-// Check calls preflight until it passes, which frees the pipelines to run, or
-// fails in a way that is not transient.
-func (n *Node) Check(ctx context.Context, preflight func(context.Context) error) error {
-	for pauses := newBackoff(); ; {
-		err := preflight(ctx)
-		n.mu.Lock()
-		n.failing = err
-		n.mu.Unlock()
-		if err == nil {
-			close(n.checked)
-			return nil
-		}
-		if ctx.Err() != nil || !fault.IsTransient(err) {
-			return err
-		}
-		n.Log.Warn("the checks cannot finish; trying again", "error", err)
-		if !wake.After(ctx, pauses.NextBackOff()) {
-			return ctx.Err()
-		}
-	}
-}
-
 // Lead runs the pipelines until the term ends.
 func (n *Node) Lead(term context.Context) {
 	n.terms.Add(1)
@@ -137,17 +112,18 @@ func (n *Node) currentTerm() context.Context {
 
 // Ready returns nil if this node has passed its checks and knows a leader.
 func (n *Node) Ready() error {
-	select {
-	case <-n.checked:
-		return n.clusterProblem()
-	default:
+	if slices.ContainsFunc(n.runners, (*runner).unchecked) {
 		return errors.New("the checks have not passed yet")
 	}
+	return n.clusterProblem()
 }
 
 func (n *Node) clusterProblem() error {
 	if obstacle := n.Cluster.Obstacle(); obstacle != "" {
 		return errors.New(obstacle)
+	}
+	if slices.Contains(n.Cluster.State().Removed, n.Cluster.ID()) {
+		return fmt.Errorf("member %s was removed from the cluster; stop it, or add it again through a member", n.Cluster.ID())
 	}
 	if n.Cluster.Leader().ID == "" {
 		return fmt.Errorf("member %s knows no leader: a majority of the members must be running and able to reach each other", n.Cluster.ID())

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"syncer/election"
+	"syncer/internal/config"
 	"syncer/internal/engine"
 	"syncer/internal/fault"
 	"syncer/internal/node"
@@ -42,25 +43,40 @@ func awaitWaiter(t *testing.T, flow *nodetest.Flow) {
 	nodetest.Eventually(t, "a call of Wait", func() bool { return flow.Waiters.Load() > 0 })
 }
 
-func TestNothingRunsUntilTheChecksPass(t *testing.T) {
+func TestProblemInTheChecksStartsNothing(t *testing.T) {
 	n := nodetest.StartUnchecked(t, t.TempDir())
-	calls := 0
-	err := n.Check(t.Context(), func(context.Context) error {
-		if calls++; calls == 1 {
-			return errPassing
-		}
-		if status, _ := n.Pipeline("first"); status.State != node.Retrying || status.Error != errPassing.Error() || n.Ready() == nil {
-			t.Errorf("while the checks fail: %+v", status)
-		}
-		if n.Untaken("first") > 0 {
-			t.Error("a flow started")
-		}
-		return nil
+	err := n.Check(t.Context(), func(context.Context, *config.File) error {
+		time.Sleep(100 * time.Millisecond)
+		return errLasting
 	})
-	if err != nil || calls != 2 {
-		t.Fatalf("after %d calls: %v", calls, err)
+	if !errors.Is(err, errLasting) || n.Untaken("first")+n.Untaken("second") > 0 || n.Ready() == nil {
+		t.Errorf("a flow started, or the check gave %v", err)
 	}
-	if first, second := n.Next(t, "first"), n.Next(t, "second"); first.Fed || !second.Fed || first.Epoch == second.Epoch {
+}
+
+func TestUnreachableServerHoldsOnlyThePipelinesThatNeedIt(t *testing.T) {
+	n := nodetest.StartUnchecked(t, t.TempDir())
+	ofSecond := make(chan error)
+	done := inBackground(func() error {
+		return n.Check(t.Context(), func(_ context.Context, file *config.File) error {
+			if len(file.Pipelines) == 1 {
+				return nil
+			}
+			return <-ofSecond
+		})
+	})
+	ofSecond <- errPassing
+	first := n.Next(t, "first")
+	ofSecond <- errLasting
+	nodetest.Eventually(t, "the problem to show", func() bool { return n.AwaitState(t, "second", node.Retrying).Error == errLasting.Error() })
+	if n.Untaken("second") > 0 {
+		t.Error("a pipeline started unchecked")
+	}
+	ofSecond <- nil
+	if err := errors.Join(<-done, n.Ready()); err != nil {
+		t.Fatal(err)
+	}
+	if second := n.Next(t, "second"); first.Fed || !second.Fed || first.Epoch == second.Epoch {
 		t.Errorf("first: fed %t, epoch %d; second: fed %t, epoch %d", first.Fed, first.Epoch, second.Fed, second.Epoch)
 	}
 }

@@ -31,6 +31,7 @@ type runner struct {
 	pipeline *config.Pipeline
 	upstream []*runner // the pipelines that write the tables this one reads
 	log      *slog.Logger
+	checked  chan struct{} // closed when Check frees the pipeline; no flow starts before
 
 	counters       engine.Counters
 	retries, stops atomic.Int64
@@ -87,7 +88,7 @@ func newBackoff() *backoff.ExponentialBackOff {
 func (r *runner) run(term context.Context) {
 	defer r.update(func(v *view) { *v = view{} })
 	pauses := newBackoff()
-	checked := r.node.checked // nil once closed
+	checked := r.checked // nil once closed
 	for term.Err() == nil {
 		changed := r.node.Cluster.Changed()
 		record := r.record()

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -101,7 +102,7 @@ func (r *runner) status() Status {
 
 	obstacle := v.fault
 	if obstacle == nil {
-		obstacle = r.node.hindrance()
+		obstacle = r.hindrance()
 	}
 	switch stop := r.stop(record); {
 	case stop != nil:
@@ -114,13 +115,17 @@ func (r *runner) status() Status {
 	return s
 }
 
-// hindrance says what keeps every pipeline from starting, as far as this node knows.
-func (n *Node) hindrance() error {
+// hindrance says what keeps the pipeline from starting, as far as this node knows.
+func (r *runner) hindrance() error {
+	n := r.node
 	if err := n.clusterProblem(); err != nil {
 		return err
 	}
 	if leader := n.Cluster.Leader().ID; leader != n.Cluster.ID() {
-		return election.Refusal("member " + n.Cluster.ID() + " gets no answer from the leader, " + leader)
+		return fmt.Errorf("member %s gets no answer from the leader, %s", n.Cluster.ID(), leader)
+	}
+	if !r.unchecked() {
+		return nil
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

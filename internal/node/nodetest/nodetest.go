@@ -45,7 +45,7 @@ type Node struct {
 func Start(t testing.TB, dir string) *Node {
 	t.Helper()
 	n := StartUnchecked(t, dir)
-	if err := n.Check(t.Context(), func(context.Context) error { return nil }); err != nil {
+	if err := n.Check(t.Context(), func(context.Context, *config.File) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return n
