@@ -54,7 +54,7 @@ func (c Change) Judge(in Circumstances) Verdict {
 		v.judgeColumn(base.Column(name), c.After.Column(name), keyed, in)
 	}
 	for _, added := range c.Added() {
-		v.Inexact = v.Inexact || added.AutoIncrement || added.computesDefault() && (!in.Replayable || !added.stampsDefault())
+		v.Inexact = v.Inexact || added.AutoIncrement || added.ComputesDefault() && (!in.Replayable || !added.stampsDefault())
 	}
 	if !in.Replayable && !in.Strict && slices.ContainsFunc(c.After.Indexes, func(x Index) bool { return x.Unique && !base.hasUnique(x) }) {
 		v.Inexact = true // Rows that collide in a new table are left out of it.
@@ -90,7 +90,8 @@ func (v *Verdict) rewrite(format string, args ...any) {
 	v.Harms, v.Rewrites = append(v.Harms, fmt.Sprintf(format, args...)), true
 }
 
-func (c *Column) computesDefault() bool {
+// ComputesDefault reports whether the column's default is not a constant.
+func (c *Column) ComputesDefault() bool {
 	return strings.HasPrefix(c.Default, "(") || c.stampsDefault()
 }
 

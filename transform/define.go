@@ -32,6 +32,11 @@ func (t *Transform) Define(source *schema.Table) (*schema.Table, error) {
 	return target, nil
 }
 
+// Derives reports whether the transform does more than leave columns out.
+func (t *Transform) Derives() bool {
+	return t != nil && (t.filter != nil || len(t.computed) > 0 || len(t.spec.Rename) > 0)
+}
+
 // definition names a collation that every supported server has, so that the
 // column is the same in each shard whatever the defaults there.
 func (t *sqlType) definition() string {

@@ -1,14 +1,14 @@
 package ddl
 
 import (
-	"slices"
+	"context"
 	"strings"
 
 	"syncer/schema"
 )
 
 // alter takes a source shard to a new definition, and the target with it.
-func (f *follower) alter(shard int, now *shadow) error {
+func (f *follower) alter(ctx context.Context, shard int, now *shadow) error {
 	r := f.Record
 	raw := schema.Change{Before: r.Origin(shard), After: now.Def.Renamed(f.Name), Moves: now.Moves}
 	r.setOrigin(shard, raw.After)
@@ -17,7 +17,7 @@ func (f *follower) alter(shard int, now *shadow) error {
 		err = errCascades
 	}
 	if err != nil {
-		return f.ask("the pipeline cannot follow the table after it: "+err.Error()+"; correct the table or the pipeline file first", "")
+		return f.ask("the pipeline cannot follow the table after it ("+err.Error()+"), so first correct the table or the pipeline file", "")
 	}
 	in := schema.Circumstances{ShardKey: f.Layout.Columns(), Strict: now.original && f.Session.Strict(), Replayable: now.original && !f.merged()}
 	v := c.Judge(in)
@@ -29,7 +29,12 @@ func (f *follower) alter(shard int, now *shadow) error {
 		spared, _ := c.Spare()
 		v.Inexact = spared.Judge(in).Inexact
 	}
-	r.Pending.Inexact = r.Pending.Inexact || v.Inexact || f.fillsOtherwise(raw, c) || f.Transform != nil && raw.Judge(in).Rewrites && apply
+	preempted, err := f.preempted(ctx, c)
+	if err != nil {
+		return err
+	}
+	r.Pending.Inexact = r.Pending.Inexact || v.Inexact || preempted || f.fillsOtherwise(raw, c) ||
+		apply && f.derives(raw, c) && raw.Judge(in).Rewrites
 	for _, column := range c.Before.Columns {
 		if c.After.Column(column.Name) == nil && c.Moves[strings.ToLower(column.Name)] == "" {
 			r.Vacated = append(r.Vacated, column.Name)
@@ -74,26 +79,4 @@ func (t *Table) project(raw schema.Change) (c schema.Change, err error) {
 	c.After, err = t.output(raw.After)
 	c.Moves = raw.Moves
 	return c, err
-}
-
-// fillsOtherwise reports whether a column that the change adds would have other
-// values in the target's rows than it has in the source shard's.
-func (f *follower) fillsOtherwise(raw, c schema.Change) bool {
-	r := f.Record
-	optional, exact, _ := c.Before.Cover(c.After)
-	return slices.ContainsFunc(c.Added(), func(added schema.Column) bool {
-		source, there := raw.After.Column(added.Name), r.Target.Column(added.Name)
-		switch {
-		case slices.ContainsFunc(r.Vacated, func(name string) bool { return strings.EqualFold(name, added.Name) }),
-			source != nil && (source.Generated != added.Generated || source.Default != "" && added.Default == ""),
-			added.DefaultsToInstant() && !f.FixedZone,
-			f.merged() && !exact:
-			return true
-		case there == nil || optional == nil:
-			return false
-		}
-		// Another source shard had it first, and this one's rows got that default.
-		want := optional.Column(added.Name)
-		return there.Default != want.Default || there.NotNull != want.NotNull
-	})
 }

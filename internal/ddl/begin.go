@@ -70,17 +70,14 @@ func (t *Table) cover(r *Record) (want *schema.Table, agree bool, err error) {
 		return nil, false, err
 	}
 	want = outs[0]
-	if agree {
-		return want, true, nil
-	}
-	for _, out := range outs[1:] {
-		next, _, ok := want.Cover(out)
-		if !ok || len(r.Pending.Moves) > 0 {
-			return nil, false, fmt.Errorf("%w: %s and %s differ", ErrShardsDiffer, t.holder(r, 0), t.holder(r, slices.IndexFunc(outs, func(o *schema.Table) bool { return !o.SameRows(outs[0]) })))
+	odd := slices.IndexFunc(outs, func(out *schema.Table) bool { return !out.SameRows(want) })
+	for i := 1; i < len(outs) && !agree; i++ {
+		var ok bool
+		if want, _, ok = want.Cover(outs[i]); !ok || len(r.Pending.Moves) > 0 {
+			return nil, false, fmt.Errorf("%w: %s and %s differ", ErrShardsDiffer, t.holder(r, 0), t.holder(r, odd))
 		}
-		want = next
 	}
-	return want, false, nil
+	return want, agree, nil
 }
 
 // holder names a source shard that has the n-th of the present definitions.
@@ -98,6 +95,11 @@ func (r *Record) contract(id string, c schema.Change, in statement.Session, appl
 	r.Vacated = slices.DeleteFunc(r.Vacated, func(name string) bool {
 		return target.Column(name) != nil || c.Before.Column(name) != nil && c.After.Column(name) == nil
 	})
+	for _, kept := range c.After.Columns {
+		if target.Column(kept.Name) == nil && !slices.Contains(r.Vacated, kept.Name) {
+			r.Vacated = append(r.Vacated, kept.Name)
+		}
+	}
 	r.roll(id, c, in, target)
 	r.Pending = pending{Decided: map[string]bool{}}
 }

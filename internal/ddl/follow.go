@@ -99,10 +99,10 @@ func (f *follower) conclude(ctx context.Context, s *scene) error {
 		return f.ask("the source no longer has the table", "leaves its rows in the target")
 	case now.failure != nil:
 		return f.ask(fmt.Sprintf("its effect is not known (%v)", now.failure), "takes it to change nothing that is copied")
-	case now.original || s.swapped(now) && now.Def != nil && now.Altered:
-		return f.alter(s.shard, now)
-	case s.swapped(now) && now.Def == nil:
-		f.Recopy = true // The shadow table is older than the copy, so what was done to it is not known.
+	case now.original || s.swapped(now) && now.Def != nil:
+		return f.alter(ctx, s.shard, now)
+	case s.swapped(now):
+		f.Recopy = true // How the shadow table came about is not known.
 		return nil
 	default:
 		return f.replace(ctx, s.shard)
@@ -132,7 +132,7 @@ func (f *follower) replace(ctx context.Context, shard int) error {
 	if err != nil || def == nil {
 		return err
 	}
-	return f.alter(shard, &shadow{Def: def})
+	return f.alter(ctx, shard, &shadow{Def: def})
 }
 
 func (f *follower) tryAlter(ctx context.Context, def *schema.Table, name, clauses string) (*schema.Table, error) {

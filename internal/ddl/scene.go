@@ -12,10 +12,12 @@ import (
 
 // shadow is a table that may come to stand under a source shard's name.
 type shadow struct {
-	Def      *schema.Table     `json:"def,omitempty"` // nil if it is not known
-	Moves    map[string]string `json:"moves,omitempty"`
-	Altered  bool              `json:"altered,omitempty"`
-	Cascades bool              `json:"cascades,omitempty"`
+	Def   *schema.Table     `json:"def,omitempty"` // nil if it is not known
+	Moves map[string]string `json:"moves,omitempty"`
+	// Fresh says that it was made like the source shard and not altered since, which is
+	// how a table is emptied and not how one is changed.
+	Fresh    bool `json:"fresh,omitempty"`
+	Cascades bool `json:"cascades,omitempty"`
 
 	original bool           // it is the source shard itself
 	from     statement.Name // its name before the statement
@@ -66,7 +68,7 @@ func (s *scene) keepShadows() {
 	maps.DeleteFunc(s.Record.Shadows, func(key string, _ shadow) bool { return strings.HasPrefix(key, s.keyPrefix()) })
 	for name, table := range s.tables {
 		if isShadow(name, s.own) && !table.original {
-			s.Record.Shadows[s.keyPrefix()+name.Table] = shadow{Def: table.Def, Moves: table.Moves, Altered: table.Altered, Cascades: table.Cascades}
+			s.Record.Shadows[s.keyPrefix()+name.Table] = shadow{Def: table.Def, Moves: table.Moves, Fresh: table.Fresh, Cascades: table.Cascades}
 		}
 	}
 }
@@ -108,16 +110,19 @@ func (s *scene) play(ctx context.Context, e statement.Effect) error {
 }
 
 func (s *scene) create(ctx context.Context, name, like statement.Name, edit statement.Edit) (err error) {
-	table := &shadow{Cascades: edit.Cascades}
-	s.tables[name] = table
+	var def *schema.Table
 	if model := s.tables[like]; model != nil {
-		table.Def = model.Def
+		def = model.Def
 	} else if like.Table == "" && isShadow(name, s.own) {
-		if table.Def, err = s.Oracle.TryCreate(ctx, s.Name, edit.Body(), s.Session); refused(ctx, err) {
-			return nil
+		if def, err = s.Oracle.TryCreate(ctx, s.Name, edit.Body(), s.Session); err != nil && !refused(ctx, err) {
+			return err
 		}
 	}
-	return err
+	// Of any other table it is not known which of its columns stands for which.
+	if s.tables[name] = new(shadow); def != nil && def.SameRows(s.Record.Origin(s.shard)) {
+		s.tables[name] = &shadow{Def: def, Fresh: true, Cascades: edit.Cascades}
+	}
+	return nil
 }
 
 func (s *scene) alter(ctx context.Context, name statement.Name, edit statement.Edit) (err error) {
@@ -125,7 +130,7 @@ func (s *scene) alter(ctx context.Context, name statement.Name, edit statement.E
 	if table == nil || table.Def == nil {
 		return nil
 	}
-	table.Altered, table.Cascades = true, table.Cascades || edit.Cascades
+	table.Fresh, table.Cascades = false, table.Cascades || edit.Cascades
 	table.Moves = s.Record.Origin(s.shard).Follow(table.Moves, edit.Moves)
 	clauses := edit.Clauses(table.Def)
 	if clauses == "" {
@@ -151,7 +156,7 @@ func (s *scene) retired() bool {
 // swapping reports whether the statement is the first of a swap in two steps.
 func (s *scene) swapping() bool {
 	for name, table := range s.tables {
-		if isShadow(name, s.own) && table.Altered {
+		if isShadow(name, s.own) && !table.Fresh {
 			return s.retired()
 		}
 	}
@@ -165,5 +170,5 @@ func (s *scene) swapped(table *shadow) bool {
 	for _, other := range s.tables {
 		moved = moved || other.original
 	}
-	return isShadow(table.from, s.own) && !s.Record.Gone[s.shard] && (!moved || s.retired())
+	return isShadow(table.from, s.own) && !table.Fresh && !s.Record.Gone[s.shard] && (!moved || s.retired())
 }

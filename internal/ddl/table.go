@@ -31,6 +31,8 @@ type Oracle interface {
 	Trials
 	// Describe returns the present definition of a source shard, or nil if it does not exist.
 	Describe(ctx context.Context, shard int) (*schema.Table, error)
+	// Targets returns the present definitions of the target's shards.
+	Targets(ctx context.Context) ([]*schema.Table, error)
 }
 
 // Trials runs DDL on an empty table to see what it does.

@@ -63,6 +63,7 @@ func (f *Flow) alterShards(ctx context.Context, t *table, roll ddl.Roll) error {
 // oracle lets package ddl ask the pipeline's servers about one table.
 type oracle struct {
 	Tables
+	flow  *Flow
 	table *table
 }
 
@@ -76,8 +77,27 @@ func (o oracle) Describe(ctx context.Context, shard int) (*schema.Table, error) 
 	return reader.Describe(ctx, origin.Place)
 }
 
+func (o oracle) Targets(ctx context.Context) (defs []*schema.Table, err error) {
+	var readers readerSet
+	defer readers.close()
+	for shard := range o.table.shards {
+		reader, err := readers.get(ctx, &o.flow.laneOf(o.table, shard).Open)
+		if err != nil {
+			return nil, err
+		}
+		def, err := reader.Describe(ctx, o.flow.targetPlace(o.table, shard))
+		if err != nil {
+			return nil, err
+		}
+		if def != nil {
+			defs = append(defs, def)
+		}
+	}
+	return defs, nil
+}
+
 func (f *Flow) newFollower(t *table) *ddl.Table {
-	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.layout, Oracle: oracle{f.ends.Tables, t}}
+	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.layout, Oracle: oracle{f.ends.Tables, f, t}}
 	for _, o := range t.origins {
 		follower.Origins = append(follower.Origins, statement.Name(o.Place))
 	}
