@@ -120,7 +120,10 @@ func (s scenario) run(t *testing.T, source *mysqltest.DB, target *testbed.MySQL)
 
 func (s scenario) wantNamed(t *testing.T, message string) {
 	t.Log(message)
-	for name := range strings.SplitSeq(s.headers["names"]+", fix", ", ") {
+	if !strings.Contains(message, "fix: ") || strings.Count(message, "; fix: ") > 1 {
+		t.Error("the message does not give one way forward")
+	}
+	for name := range strings.SplitSeq(s.headers["names"], ", ") {
 		if !strings.Contains(message, name) {
 			t.Errorf("the message does not name %q", name)
 		}

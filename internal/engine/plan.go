@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -114,9 +115,12 @@ func (p *plan) place(scratch *change.Row, row change.Row) (at placed, err error)
 
 // misfit explains why a source row has no place in the target.
 func (f *Flow) misfit(p *plan, row change.Row, when string, cause error) error {
-	return fault.Problem{
-		Where: fmt.Sprintf("table %s, row %s, %s", p.table.name, p.in.DescribeKey(p.in.AppendKey(nil, row)), when),
+	problem := fault.Problem{
+		Where: fmt.Sprintf("table %s, row %s", p.table.name, p.in.DescribeKey(p.in.AppendKey(nil, row))),
 		What:  cause.Error(),
 		Fix:   fmt.Sprintf("correct or delete the row in the source, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, p.table.name),
 	}
+	errors.As(cause, &problem) // A route or a transform says more.
+	problem.Where += ", " + when
+	return problem
 }

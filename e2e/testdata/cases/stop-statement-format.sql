@@ -1,4 +1,4 @@
--- about: A write logged as a statement has no rows, so it would vanish; so would the rest of its transaction's atomicity.
+-- about: A write logged as a statement has no rows, so it would vanish. The rows that its transaction did log must not arrive alone.
 -- tables: stock=id
 -- expect: stop
 -- names: binlog_format, stock
