@@ -144,6 +144,58 @@ paths:
           description: The pipeline once it obeys.
           content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/verification:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getFindings
+      summary: List the passes and the differences that remain
+      responses:
+        "200":
+          description: The findings.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/verify:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: verify
+      summary: Order a pass, or join the same one if it is under way
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                mode: {type: string, enum: [full, sample, recent], default: full}
+                repair: {type: boolean}
+                percent: {type: number, minimum: 0, maximum: 100, description: "The share of a sample; 0 is the file's."}
+                within_seconds: {type: number, minimum: 0, description: "How far back changed keys count; not for a full pass."}
+                restart: {type: boolean, description: Give up a pass that is under way.}
+      responses:
+        "200":
+          description: The pass, whose progress and result are in the findings under its id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pass"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/verify/cancel:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: cancelVerify
+      summary: Give up the ordered pass
+      responses:
+        "200":
+          description: The pipeline.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/acknowledge:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: acknowledge
+      summary: Lift a suspension of repairs, and thaw the frozen rows
+      responses:
+        "200":
+          description: The pipeline.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -297,7 +349,7 @@ components:
         pipelines: {type: array, items: {$ref: "#/components/schemas/Pipeline"}}
     Pipeline:
       type: object
-      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards]
+      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards, verification]
       properties:
         name: {type: string}
         state: {$ref: "#/components/schemas/State"}
@@ -314,6 +366,82 @@ components:
         copy: {$ref: "#/components/schemas/Copy"}
         sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
         shards: {type: array, items: {$ref: "#/components/schemas/Shard"}}
+        verification: {$ref: "#/components/schemas/Verification"}
+    Verification:
+      type: object
+      required: [clean_passes, remaining, frozen, unacknowledged, suspended, steady_seconds, caught_up]
+      properties:
+        clean_passes: {type: integer, description: "Full passes in a row that found no difference."}
+        remaining: {type: integer, description: "Known differences that are not mended."}
+        frozen: {type: integer, description: "Those of them that repairs have given up on."}
+        unacknowledged: {type: integer, description: "Differences found since the last acknowledgement."}
+        suspended: {type: string, description: "The threshold that they passed; empty if none."}
+        steady_seconds: {type: number, description: "How long the pipeline has been level and free of new differences."}
+        caught_up: {type: boolean, description: "That has lasted for cutover.steady_for."}
+    Findings:
+      type: object
+      required: [pipeline, differences, running, finished]
+      properties:
+        pipeline: {$ref: "#/components/schemas/Pipeline"}
+        differences: {type: array, items: {$ref: "#/components/schemas/Difference"}}
+        running: {type: array, items: {$ref: "#/components/schemas/Pass"}}
+        finished: {type: array, items: {$ref: "#/components/schemas/Pass"}, description: "The last pass of each slot."}
+    Pass:
+      type: object
+      required: [id, slot, mode, repair, started_at, rows, estimate, tables, found, fresh, repaired, kinds, differences]
+      properties:
+        id: {type: string}
+        slot: {type: string, enum: [ordered, recent, sample, full], description: "Ordered by a person, or which routine it is."}
+        mode: {type: string, enum: [full, sample, recent]}
+        repair: {type: boolean}
+        percent: {type: number}
+        within_seconds: {type: number}
+        started_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+        error: {type: string, description: "Why the pass did not compare all that it was to."}
+        rows: {type: integer}
+        estimate: {type: integer}
+        changes_since: {type: string, format: date-time, description: "How far back the changed keys were known."}
+        tables: {type: array, items: {$ref: "#/components/schemas/TableTotals"}}
+        found: {type: integer}
+        fresh: {type: integer, description: "Differences that no earlier pass had left open."}
+        repaired: {type: integer}
+        kinds: {type: object, additionalProperties: {type: integer}}
+        breach: {type: string, description: "The threshold that the fresh differences pass."}
+        differences: {type: array, items: {$ref: "#/components/schemas/Difference"}, description: "At most 1,000."}
+    TableTotals:
+      type: object
+      required: [name, copies, origin_rows, target_rows]
+      properties:
+        name: {type: string}
+        copies: {type: integer, description: "How often the target holds each row; its totals cover all copies."}
+        origin_rows: {type: integer}
+        target_rows: {type: integer}
+        sums: {type: array, items: {$ref: "#/components/schemas/Sum"}}
+        changed_keys: {type: integer}
+        bookmark: {type: string, format: byte, description: "Opaque; where the next sample goes on."}
+    Sum:
+      type: object
+      required: [column, origin, target]
+      properties:
+        column: {type: string}
+        origin: {type: string}
+        target: {type: string}
+    Difference:
+      type: object
+      required: [kind, table, key, shard, outcome, repairs, found_at, at]
+      properties:
+        kind: {type: string, enum: [extra, changed, missing, systematic]}
+        table: {type: string}
+        key: {type: string}
+        shard: {type: string, description: "The target database's name, a slash and the shard table."}
+        fields: {type: array, items: {type: string}}
+        belongs_on: {type: string, description: "The shard on which the origin's row of that key belongs."}
+        patterns: {type: array, items: {type: string}}
+        outcome: {type: string, enum: [open, repaired, frozen]}
+        repairs: {type: integer}
+        found_at: {type: string, format: date-time}
+        at: {type: object, description: "Opaque; the key and shard as syncer holds them."}
     Copy:
       type: object
       required: [rows, estimate, rows_per_second, seconds_left, tables]

@@ -107,6 +107,15 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	flow.CatchUp()
 	try(200, pipeline+"wait", "first", "")
 
+	try(400, pipeline+"verify", "first", `{"mode": "quick"}`)
+	try(400, pipeline+"verify", "first", `{"mode": "sample", "percent": 101}`)
+	try(200, pipeline+"verify", "first", `{"mode": "sample", "percent": 1}`)
+	try(409, pipeline+"verify", "first", "")
+	try(200, pipeline+"verify", "first", `{"restart": true}`)
+	readAll()
+	try(200, pipeline+"verify/cancel", "first", "")
+	try(200, pipeline+"acknowledge", "first", "")
+
 	flow.Fail(&engine.HeldStatement{ID: "s1"})
 	s.node.AwaitState(t, "first", node.Stopped)
 	readAll()
