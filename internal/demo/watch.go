@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -55,12 +54,14 @@ func describe(s testbed.PipelineStatus, writes int64) string {
 		const width = 20
 		filled := int(s.Copy.Rows * width / max(s.Copy.Estimate, s.Copy.Rows, 1))
 		parts = append(parts, fmt.Sprintf("[%-*s] %d rows", width, strings.Repeat("#", filled), s.Copy.Rows))
-		if s.Copy.SecondsLeft != nil {
+		if len(s.Copy.Tables) > 0 && s.Copy.Tables[0].Stage == "indexing" {
+			parts = append(parts, "building indexes")
+		} else if s.Copy.SecondsLeft != nil {
 			parts = append(parts, fmt.Sprintf("%.0f s left", *s.Copy.SecondsLeft))
 		}
 	}
-	if remark := cmp.Or(s.Error, s.Activity); remark != "" {
-		parts = append(parts, remark)
+	if s.Error != "" {
+		parts = append(parts, s.Error)
 	}
 	return strings.Join(parts, "  ")
 }

@@ -83,14 +83,16 @@ func (n *Node) Log() string {
 
 // PipelineStatus is part of a pipeline's status, as a client of the HTTP API sees it.
 type PipelineStatus struct {
-	State    string   `json:"state"`
-	Lag      *float64 `json:"lag_seconds"`
-	Error    string   `json:"error"`
-	Activity string   `json:"activity"`
-	Copy     struct {
+	State string   `json:"state"`
+	Lag   *float64 `json:"lag_seconds"`
+	Error string   `json:"error"`
+	Copy  struct {
 		Rows        int64    `json:"rows"`
 		Estimate    int64    `json:"estimate"`
 		SecondsLeft *float64 `json:"seconds_left"`
+		Tables      []struct {
+			Stage string `json:"stage"`
+		} `json:"tables"`
 	} `json:"copy"`
 }
 
