@@ -1,20 +1,23 @@
 # ARGS go to the command behind a target: make bench ARGS='-workloads copy'
 
+# The test that runs pt-online-schema-change is built where that is installed, and always in CI.
+TAGS ?= $(if $(shell command -v pt-online-schema-change),percona)
+
 .PHONY: test lint soak bench check
 
 # Never cached: the tests depend on servers and programs that Go cannot see.
 test:
-	go test -count=1 -timeout 20m $(ARGS) ./...
+	go test -count=1 -timeout 20m -tags '$(TAGS)' $(ARGS) ./...
 
 soak:
-	go test -count=1 -timeout 3h -p 1 -tags soak $(ARGS) ./...
+	go test -count=1 -timeout 3h -p 1 -tags 'soak,$(TAGS)' $(ARGS) ./...
 
 bench:
 	go run ./cmd/bench $(ARGS)
 
 lint:
 	go mod tidy -diff
-	go vet -tags soak ./...
+	go vet -tags soak,percona ./...
 	.ci/golangci-lint run
 
 check: lint test
