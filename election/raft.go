@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,7 +30,7 @@ func raftConfig(id string, log *slog.Logger) *raft.Config {
 	config.HeartbeatTimeout = silence
 	config.ElectionTimeout = silence
 	config.LeaderLeaseTimeout = silence
-	config.CommitTimeout = 100 * time.Millisecond
+	config.CommitTimeout = silence // Only followers' copies of the state wait for it.
 	config.SnapshotThreshold = 512
 	config.TrailingLogs = 512
 	config.ShutdownOnRemove = false
@@ -64,7 +65,11 @@ func (c *Cluster) startRaft(entry admission) (r *raft.Raft, stop func() error, e
 	}
 	r.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
 		if change, ok := o.Data.(raft.LeaderObservation); ok {
-			c.config.Log.Info("leader changed", "leader", change.LeaderID)
+			if change.LeaderID != "" {
+				c.config.Log.Info("leader elected", "leader", change.LeaderID)
+			} else if r.State() != raft.Shutdown {
+				c.config.Log.Info("no leader")
+			}
 			c.changes.Raise()
 		}
 		return false
@@ -107,8 +112,9 @@ type logSink struct {
 
 func (s *logSink) Accept(_ string, from hclog.Level, message string, args ...any) {
 	level := slog.LevelDebug
+	routine := slices.Contains(args, any(raft.ErrLogNotFound)) // Raft sends a snapshot instead.
 	s.mu.Lock()
-	if from >= hclog.Error && time.Since(s.shown[message]) > time.Minute {
+	if from >= hclog.Error && !routine && time.Since(s.shown[message]) > time.Minute {
 		level, s.shown[message] = slog.LevelWarn, time.Now()
 	}
 	s.mu.Unlock()
