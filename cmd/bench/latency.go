@@ -32,7 +32,7 @@ type latencyResult struct {
 // measureLatency runs the lifecycle mix at a steady rate, and times every new
 // order from just before its INSERT is sent until a SELECT finds it on a shard.
 func (r *rig) measureLatency(ctx context.Context) (result latencyResult, err error) {
-	node, err := r.streamingNode(ctx)
+	node, err := r.streamingNode(ctx, latencyWorkload)
 	if node != nil {
 		defer node.Close()
 	}
@@ -71,7 +71,7 @@ func (r *rig) measureLatency(ctx context.Context) (result latencyResult, err err
 }
 
 // streamingNode returns a syncer that has copied the loaded orders and has nothing left to do.
-func (r *rig) streamingNode(ctx context.Context) (*testbed.Node, error) {
+func (r *rig) streamingNode(ctx context.Context, workload string) (*testbed.Node, error) {
 	syncer := r.programs[0]
 	if err := syncer.prime(ctx); err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (r *rig) streamingNode(ctx context.Context) (*testbed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node.Env = r.profileEnv(latencyWorkload)
+	node.Env = r.profileEnv(workload)
 	if err := os.Rename(r.stateDir(), node.DataDir()); err != nil {
 		return node, err
 	}

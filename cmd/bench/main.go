@@ -55,7 +55,7 @@ func parseFlags(args []string) (settings, error) {
 	for _, w := range workloads {
 		known = append(known, w.name)
 	}
-	known = append(known, latencyWorkload)
+	known = append(known, verifyWorkload, latencyWorkload)
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	chosen := flags.String("workloads", strings.Join(known, ","), "what to measure")
@@ -104,6 +104,13 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		printWorkload(out, w, results)
+	}
+	if slices.Contains(s.workloads, verifyWorkload) {
+		results, err := r.measureVerify(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", verifyWorkload, err)
+		}
+		printWorkload(out, workload{name: verifyWorkload, goal: verifyGoal}, results)
 	}
 	if slices.Contains(s.workloads, latencyWorkload) {
 		result, err := r.measureLatency(ctx)

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"syncer/change"
+	"syncer/internal/mysqlconn"
+	"syncer/internal/orders"
+	"syncer/internal/testbed"
+)
+
+const (
+	verifyWorkload = "verify"
+	verifyGoal     = 1.5
+)
+
+// measureVerify times a whole `syncer verify` against reading both sides at once and
+// throwing the rows away, undecoded. It returns the floor's result first.
+func (r *rig) measureVerify(ctx context.Context) ([]result, error) {
+	node, err := r.streamingNode(ctx, verifyWorkload)
+	if node != nil {
+		defer node.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	results := []result{{name: "floor", units: r.rows}, {name: "syncer", units: r.rows}}
+	runs := []func(context.Context) (testbed.Usage, error){
+		r.selectBothSides,
+		func(ctx context.Context) (testbed.Usage, error) { return r.verify(ctx, node) },
+	}
+	for range r.repeats {
+		for i, run := range runs {
+			s, err := r.timed(ctx, run)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w\nsyncer printed:\n%s", results[i].name, err, node.Log())
+			}
+			log.Printf("%s: %s took %.2f s", verifyWorkload, results[i].name, s.elapsed.Seconds())
+			results[i].samples = append(results[i].samples, s)
+		}
+	}
+	node.Signal(syscall.SIGTERM) // A clean exit writes the profile.
+	node.Wait()
+	return results, r.migration.Comparison().Check(ctx)
+}
+
+func (r *rig) selectBothSides(ctx context.Context) (testbed.Usage, error) {
+	layout := r.migration.Comparison()
+	sides, ctx := errgroup.WithContext(ctx)
+	for _, tables := range [][]testbed.Table{layout.Sources, layout.Shards} {
+		sides.Go(func() error { return selectAll(ctx, tables) })
+	}
+	return testbed.Usage{}, sides.Wait()
+}
+
+// selectAll reads tables of one server over one connection.
+func selectAll(ctx context.Context, tables []testbed.Table) error {
+	endpoint, err := mysqlconn.ParseEndpoint(tables[0].Server.DSN(tables[0].Database), mysqlconn.Options{})
+	if err != nil {
+		return err
+	}
+	conn, err := endpoint.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, table := range tables {
+		if err := conn.Query(ctx, []byte("SELECT * FROM "+table.String()), func(change.Row) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rig) verify(ctx context.Context, node *testbed.Node) (testbed.Usage, error) {
+	since := meter(node.PID())
+	printed, err := exec.CommandContext(ctx, r.syncer, "verify", orders.Pipeline, "--json", "--server", node.URL()).Output()
+	if err != nil {
+		return testbed.Usage{}, fmt.Errorf("%w: %s", err, printed)
+	}
+	var pass struct{ Rows int64 }
+	if err := json.Unmarshal(printed, &pass); err != nil || pass.Rows != r.rows {
+		return testbed.Usage{}, fmt.Errorf("the pass did not cover %d rows: %s", r.rows, printed)
+	}
+	return since(), nil
+}
