@@ -42,6 +42,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "One shard of {{ $labels.table }} takes {{ $value | humanize }} times the mean of writes."
+      - alert: SyncerRepairSuspended
+        expr: max by (job, pipeline) (syncer_repair_suspended) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.pipeline }} has differences over a threshold; see syncer differences."
+      - alert: SyncerDifferencesRemain
+        expr: max by (job, pipeline) (syncer_differences) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.pipeline }} has differences that are not being mended; see syncer differences."
 
   - name: syncer-cluster
     rules:

@@ -6,19 +6,29 @@ import (
 	"errors"
 	"io"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/raft"
 	"pgregory.net/rapid"
+
+	"syncer/verify"
 )
 
 func commands() *rapid.Generator[Command] {
 	name := rapid.SampledFrom([]string{"p", "q"})
 	return rapid.Custom(func(t *rapid.T) Command {
 		p, word, n := name.Draw(t, "pipeline"), name.Draw(t, "word"), rapid.IntRange(0, 3).Draw(t, "n")
+		pass := verify.NewReport("id", verify.Ordered, verify.Request{Mode: verify.Full}, time.Unix(1, 0).UTC())
+		later, at := pass, pass.StartedAt.Add(time.Duration(n)*time.Second)
+		later.Found, later.Fresh, later.Differences = int64(n), int64(n), []verify.Difference{{Table: word, Outcome: verify.Frozen, Repairs: n}}
+		if n%2 == 0 {
+			later.FinishedAt = at
+		}
 		all := []Command{
 			&Claim{p, uint64(n * 10)}, &SavePositions{p, map[string]string{"0": word}}, &Halt{p, uint64(n), Stop{Statement: word}},
 			&Pause{p}, &Resume{p}, &Recopy{p, []string{word}, string(rune('0' + n))}, &Decide{p, Decision{word, n > 1}},
 			&SetCopyRate{p, &n}, &Note{}, &adoptFile{word}, &setRemoved{word, n > 1},
+			&Rebase{p, word, at}, &BeginPass{p, pass, n > 1}, &SavePass{p, later, at}, &CancelPass{p, at}, &Acknowledge{p}, &SetLevel{p, at},
 		}
 		if len(all) != len(blankCommands()) {
 			t.Fatal("a command is missing here")
