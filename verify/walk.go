@@ -56,7 +56,7 @@ func (w walk) screen(ctx context.Context, s *screener) error {
 			w.rest <- nil
 			return nil
 		}
-		outcomes := make(chan screened, 1)
+		outcomes := make(chan screened) // No buffer: an outcome can hold a whole range of suspects.
 		if err := send(ctx, w.claims, outcomes); err != nil {
 			return err
 		}
