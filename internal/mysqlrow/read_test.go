@@ -28,7 +28,11 @@ func testKeyTypes(t *testing.T, server *testbed.MySQL) {
 			if c.Indexed == random.PrefixOnly {
 				part = "c0(3)"
 			}
-			for _, key := range []string{part, part + ", id"} {
+			keys := []string{part, part + ", id"}
+			if strings.Contains(c.SQL, "CHARACTER SET") || strings.Contains(c.SQL, "INT") {
+				keys = keys[g.IntN(2):][:1] // these are many, and much alike
+			}
+			for _, key := range keys {
 				t.Run(fmt.Sprintf("seed %d %.60s (%s)", seed, c.SQL, key), func(t *testing.T) {
 					f.t = t
 					f.run("DROP TABLE IF EXISTS t")
