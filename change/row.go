@@ -93,3 +93,16 @@ func NewRow(values ...Value) Row {
 	}
 	return r
 }
+
+// StartsWhole reports whether Next is safe to call on bytes from outside.
+func (r Row) StartsWhole() bool {
+	if len(r) == 0 || r[0] > mark64 {
+		return false
+	}
+	if r[0] <= markNull {
+		return r[0] == markNull || int(r[0]) < len(r)
+	}
+	width := [...]int{2, 3, 8}[r[0]-mark16]
+	var length [8]byte
+	return copy(length[:width], r[1:]) == width && binary.LittleEndian.Uint64(length[:]) <= uint64(len(r)-1-width)
+}

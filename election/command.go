@@ -17,7 +17,7 @@ type Command interface {
 func blankCommands() []Command {
 	return []Command{
 		&Claim{}, &SavePositions{}, &Halt{}, &Pause{}, &Resume{}, &Recopy{}, &Decide{}, &SetCopyRate{},
-		&Note{}, &adoptFile{}, &setRemoved{},
+		&Note{}, &adoptFile{}, &setRemoved{}, &Post{}, &ClearLetters{},
 		&Rebase{}, &BeginPass{}, &SavePass{}, &CancelPass{}, &Acknowledge{}, &SetLevel{},
 	}
 }

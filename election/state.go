@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"syncer/sink/ledger"
 	"syncer/verify"
 )
 
@@ -38,6 +39,8 @@ type Pipeline struct {
 	Positions map[string]string `json:"positions,omitempty"`
 
 	Verification verify.Record `json:"verification,omitzero"`
+	// Book is the authority for a target that has no transactions.
+	Book ledger.Book `json:"book,omitzero"`
 }
 
 // Stop is a fault that needs a person.

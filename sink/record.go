@@ -6,6 +6,7 @@ import (
 
 	"syncer/change"
 	"syncer/position"
+	"syncer/schema"
 	"syncer/source"
 )
 
@@ -14,7 +15,9 @@ import (
 type Record struct {
 	Destination
 	Cause
-	From *source.Place // the source shard; nil for the repair of a key that none holds
+	// Definition is the target table's as of the change. It is never modified.
+	Definition *schema.Table
+	From       *source.Place // the source shard; nil for the repair of a key that none holds
 	// Merged says that the table has several source shards, so that a streamed delete leaves its key in doubt.
 	Merged bool
 	// Before is nil for an insert and unless the change was streamed; Row is nil for a delete.

@@ -14,7 +14,7 @@ type Lane interface {
 	// Owner reads who wrote last, without disturbing them. It is zero for a new lane.
 	Owner(ctx context.Context) (Owner, error)
 	// Claim makes owner the lane's only writer and returns what earlier ones left.
-	// It fails unless the epoch is above every earlier one.
+	// It fails unless the epoch is above every earlier one, and the turn no lower.
 	Claim(ctx context.Context, owner Owner) (State, error)
 	// Commit applies a batch with its checkpoint and notes, all or nothing. After an
 	// error the outcome is unknown, and only a new Claim can tell.
@@ -30,6 +30,10 @@ type Owner struct {
 	// name, no other deployment shares it.
 	Identity string
 	Epoch    uint64
+	// Turn is the number of the switch under which it writes. It never falls.
+	Turn uint64
+	// Connection, in what Lane.Owner returns, is that writer's; zero if it has ended.
+	Connection uint64
 }
 
 // State is what a lane has stored beside the rows.
@@ -57,9 +61,12 @@ const OnlyTry = -1
 // in which changes arrived cannot decide it. A lane stores its doubts with the
 // commit that raised them, until a repair has read the truth from the origin.
 type Doubt struct {
-	Table string     `json:"table"`
-	Shard int        `json:"shard"`
-	Key   change.Row `json:"key"`
+	Table string `json:"table"`
+	Shard int    `json:"shard"`
+	// Key is nil if the lane had no room for more doubts, and the whole table is to be copied again.
+	Key change.Row `json:"key"`
+	// Deleted says that the lane is sure to lack the row if the origin does.
+	Deleted bool `json:"-"`
 	// Tries counts the writes of this row that a unique key has refused, and Rival
 	// describes the last refusal for people.
 	Tries int    `json:"tries,omitempty"`

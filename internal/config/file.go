@@ -26,7 +26,8 @@ type File struct {
 // Store is somewhere rows live.
 type Store struct {
 	Name  string
-	MySQL []Database
+	MySQL []Database // empty for another kind of store
+	Kafka *Kafka
 
 	layouts map[string]*route.Layout
 }
@@ -44,9 +45,15 @@ type Pipeline struct {
 	From, To  *Store
 	Tables    []Table
 	DualWrite bool // the application writes the target too, so it may have rows already
-	Copy      CopyPolicy
-	Cutover   CutoverPolicy
-	Verify    verify.Policy
+	// DeadLetters has a row that the target rejects recorded and passed over, and not stop the pipeline.
+	DeadLetters bool
+	Copy        CopyPolicy
+	Cutover     CutoverPolicy
+	Verify      verify.Policy
+	// Reversed says that From and To are exchanged against the file.
+	Reversed bool
+
+	grows bool // the stores may share shards
 }
 
 // Table is one table of a pipeline.
@@ -62,13 +69,6 @@ type CopyPolicy struct {
 	Hours             Hours
 	MaxThreadsRunning int
 	MaxReplicaLag     time.Duration
-}
-
-// CutoverPolicy says when writes may be switched, and how long they may pause.
-type CutoverPolicy struct {
-	SteadyFor     time.Duration
-	CleanVerifies int
-	MaxPause      time.Duration
 }
 
 // Layout says where a table's rows live. It is nil for a table that has no
@@ -95,7 +95,7 @@ func (f *File) Fingerprint() string {
 }
 
 func (s *Store) fingerprint(table string) string {
-	text := s.Name + " " + s.Layout(table).Fingerprint()
+	text := s.Name + " " + s.Layout(table).Fingerprint() + s.Keyed(table)
 	for _, db := range s.MySQL {
 		text += fmt.Sprintf(" %x", db.Endpoint.Database())
 	}

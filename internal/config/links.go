@@ -51,7 +51,8 @@ func (l *links) path(from, to string, seen map[string]bool) []string {
 	return nil
 }
 
-func (l *links) write(p *Pipeline, table string, at node) {
+func (l *links) write(p *Pipeline, listed Table, at node) {
+	table := listed.Name
 	target := storeTable{p.To.Name, table}
 	if other, taken := l.writers[target]; taken && target.store != "" {
 		at.problem(fmt.Sprintf("pipeline %s already writes %s in store %s", other, table, target.store),
@@ -61,12 +62,14 @@ func (l *links) write(p *Pipeline, table string, at node) {
 	l.writers[target] = p.Name
 
 	layout := p.To.Layout(table)
-	if layout == nil {
+	if layout == nil || len(p.To.MySQL) == 0 {
 		return
 	}
-	for _, shard := range layout.Shards() {
-		endpoint := p.To.MySQL[shard.Database].Endpoint
-		place := physicalTable{endpoint.Addr(), endpoint.Database(), shard.Table}
+	for i, shard := range layout.Shards() {
+		if p.shares(p.To, listed, i) {
+			continue
+		}
+		place := p.To.physical(shard)
 		if other := l.physical[place]; other != nil && other.To != p.To && place.database != "" {
 			at.problem(fmt.Sprintf("pipeline %s already writes %s.%s on %s, through store %s", other.Name, place.database, place.table, place.address, other.To.Name),
 				"give one of the two another database or table name")

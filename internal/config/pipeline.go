@@ -17,14 +17,16 @@ const (
 )
 
 func readPipeline(name string, n node, stores map[string]*storeEntry, links *links) *Pipeline {
-	f := n.fields("from", "to", "tables", "dual_write", "copy", "verify", "cutover")
+	f := n.fields("from", "to", "tables", "dual_write", "dead_letters", "copy", "verify", "cutover")
 	from := findStore(f.need("from", "name the store to read"), stores)
 	to := findStore(f.need("to", "name the store to write"), stores)
 	p := &Pipeline{
 		Name: name, From: from.Store, To: to.Store,
 		DualWrite: f.get("dual_write").boolean(),
 		Copy:      readCopy(f.get("copy"), from.Store),
-		Cutover:   readCutover(f.get("cutover")),
+	}
+	if p.DeadLetters = f.get("dead_letters").boolean(); p.DeadLetters && len(to.MySQL) > 0 {
+		f.get("dead_letters").problem("a MySQL target never passes over a row", "remove it")
 	}
 	links.connect(p, f.get("to"))
 
@@ -41,9 +43,11 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 		lines[table.Name] = item.line
 		from.use(table.Name, item)
 		to.use(table.Name, item)
-		links.write(p, table.Name, item)
+		links.write(p, table, item)
 		p.Tables = append(p.Tables, table)
 	}
+	p.noteGrowth()
+	p.Cutover = readCutover(f.get("cutover"), p.Tables)
 	p.Verify = readVerify(f.get("verify"), p.Tables)
 	return p
 }
@@ -76,13 +80,4 @@ func readCopy(n node, from *Store) CopyPolicy {
 		}
 	}
 	return policy
-}
-
-func readCutover(n node) CutoverPolicy {
-	f := n.fields("steady_for", "clean_verifies", "max_pause")
-	return CutoverPolicy{
-		SteadyFor:     f.get("steady_for").duration(defaultSteadyFor, 0),
-		CleanVerifies: f.get("clean_verifies").integer(defaultCleanVerifies, 0),
-		MaxPause:      f.get("max_pause").duration(defaultMaxPause, time.Millisecond),
-	}
 }

@@ -78,7 +78,6 @@ func TestEachMistakeGivesOneProblemAtItsLine(t *testing.T) {
 		{3, "another database", edit(t, dsn, `{dsn: "${DSN}", replicas: ["${DSN}2"]}`)},
 		{5, "same database as on line 5", edit(t, ")/b", ")/a")},
 		{11, "looks like a DSN", edit(t, "from: old", "from: ${DSN}")},
-		{3, "MySQL stores only", edit(t, "mysql: ["+dsn+"]", "kafka: ['127.0.0.1:1']\n    topic: t")},
 		{4, "MySQL stores only", edit(t, "mysql: ["+dsn+"]", "index: t\n    elasticsearch: ['http://app:hunter2@127.0.0.1:1']")},
 
 		{7, "shards: 7 shards do not fill 2", edit(t, "shards: 8", "shards: 7")},

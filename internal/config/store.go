@@ -27,7 +27,8 @@ func newStoreEntry(name string) *storeEntry {
 
 func readStore(name string, n node) *storeEntry {
 	s := newStoreEntry(name)
-	if refuseOtherKinds(n) {
+	if n.has("kafka") {
+		s.readKafka(n)
 		return s
 	}
 	f := n.fields("mysql", "layout")
@@ -39,18 +40,10 @@ func readStore(name string, n node) *storeEntry {
 	return s
 }
 
-func refuseOtherKinds(n node) bool {
-	if !n.is(yaml.MappingNode) {
-		return false
-	}
-	for pair := range slices.Chunk(n.yaml.Content, 2) {
-		if kind := pair[0].Value; kind == "kafka" || kind == "elasticsearch" {
-			n.report.add(pair[0].Line, n.child(kind).path, "this version moves data between MySQL stores only",
-				"remove this store and the pipelines that use it")
-			return true
-		}
-	}
-	return false
+// has reports whether n is a map with that key, and reports no problem.
+func (n node) has(key string) bool {
+	n.report = new(report)
+	return slices.ContainsFunc(n.entries(), func(e entry) bool { return e.key == key })
 }
 
 func (s *storeEntry) readLayout(e entry) {
@@ -120,7 +113,10 @@ func (s *storeEntry) use(table string, at node) {
 	known := s.moved[table] || slices.Contains(s.written, table)
 	s.moved[table] = true
 	switch {
-	case known || len(s.MySQL) == 0:
+	case known:
+	case s.Kafka != nil:
+		s.addTopic(table, "", at)
+	case len(s.MySQL) == 0:
 	case len(s.MySQL) == 1:
 		s.addLayout(route.Spec{Table: table, Databases: 1}, at, func(string) node { return at })
 	default:
@@ -142,8 +138,11 @@ func (s *storeEntry) checkTables() {
 		}
 		for _, shard := range s.Layout(table).Shards() {
 			if other, taken := owners[shard]; taken {
-				s.places[table].problem(
-					fmt.Sprintf("%s and %s would share the table %s in database %s of store %s", other, table, shard.Table, s.MySQL[shard.Database].Name, s.Name),
+				place := shard.Table + " in store " + s.Name
+				if len(s.MySQL) > 0 {
+					place = fmt.Sprintf("the table %s in database %s of store %s", shard.Table, s.MySQL[shard.Database].Name, s.Name)
+				}
+				s.places[table].problem(fmt.Sprintf("%s and %s would share %s", other, table, place),
 					"give their layouts different names, or put {table} in the name")
 				break
 			}

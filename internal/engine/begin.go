@@ -21,7 +21,7 @@ func (f *Flow) requireEmpty(ctx context.Context, t *table, memories []memory) er
 	var readers readerSet
 	defer readers.close()
 	for i, shard := range t.shards {
-		if m := memories[shard.Database]; m.note != nil || !m.tables[shard.Table] {
+		if m := memories[shard.Database]; m.note != nil || !m.tables[shard.Table] || f.lanes[shard.Database].Open == nil {
 			continue
 		}
 		reader, err := readers.get(ctx, &f.lanes[shard.Database].Open)
@@ -85,7 +85,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 		return nil, err
 	}
 	for i, t := range tables {
-		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite
+		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes[0].Open == nil
 		t.note = tableNote{Begun: f.epoch, Since: since, Recopy: f.cfg.Orders.Recopy[t.name],
 			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint()}
 		t.sweep.Done = !sweep

@@ -17,6 +17,7 @@ import (
 	"syncer/schema"
 	"syncer/schema/statement"
 	"syncer/sink"
+	"syncer/sink/ledger"
 	"syncer/source"
 	"syncer/verify"
 )
@@ -28,10 +29,19 @@ type Config struct {
 	// ClaimEpoch returns an epoch that is above the given one and that no other
 	// attempt, on any node, has or will be given.
 	ClaimEpoch func(ctx context.Context, above uint64) (uint64, error)
-	Orders     Orders
+	// Books is for a Connector whose target has no transactions.
+	Books  ledger.Books
+	Orders Orders
 	// Fed says that another pipeline creates the source's tables, so that a missing
 	// one is to be waited for.
-	Fed      bool
+	Fed bool
+	// Turn is the number of the switch under which Pipeline has its direction.
+	Turn uint64
+	// Watch has the target's log followed for writes by others, as dual writing does
+	// anyway. Armed says that its tables are fenced.
+	Watch, Armed bool
+	// Issued, unless it is nil, reports whether an epoch can have come from ClaimEpoch.
+	Issued   func(epoch uint64) bool
 	Log      *slog.Logger
 	Counters *Counters
 	// Changes, unless it is nil, is told the keys that are written once the copy is done.
@@ -73,6 +83,8 @@ type Ends struct {
 	Sources []Source
 	Targets []Target // one for each database of the target store, in its order
 	Tables  Tables
+	// TargetServers gives the target store as a pipeline would read it.
+	TargetServers func(ctx context.Context) ([]Source, error)
 	// Busy says why bulk reading should rest just now, or returns "".
 	Busy  func(ctx context.Context) (string, error)
 	Close func()
@@ -96,7 +108,10 @@ type Target struct {
 	Database string // the name that its shard tables go under
 	// Unfolded says that the lane takes every change as a sink.Record.
 	Unfolded bool
-	Open     source.Opener
+	// Open is nil for a store that is read through its Mirror. Rows that such a store
+	// has before a copy are swept, never refused.
+	Open   source.Opener
+	Mirror sink.Mirror
 	// ReadWith is the first target whose Open also reads this one, so that they can share a Reader.
 	ReadWith int
 	// Tables lists the tables in the database; it is empty if there is no database.

@@ -69,6 +69,7 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) erro
 	byTable := map[string][]sink.Doubt{}
 	through := make([]uint64, len(lanes))
 	var pause time.Duration
+	var whole []*table
 	for i, l := range lanes {
 		doubts, last, err := l.Doubts(ctx, doubtsPerRound/len(lanes))
 		if err != nil {
@@ -79,7 +80,9 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) erro
 		}
 		for _, d := range doubts {
 			// A table that has left the file or been begun with a new layout owes no repairs.
-			if t := f.table(d.Table); t != nil && d.Shard < len(t.shards) {
+			if t := f.table(d.Table); t != nil && d.Key == nil {
+				whole = append(whole, t)
+			} else if t != nil && d.Shard < len(t.shards) {
 				byTable[d.Table] = append(byTable[d.Table], d)
 			}
 			if d.Tries > 1 {
@@ -100,8 +103,12 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) erro
 		for i, l := range lanes {
 			l.open.Settles = through[i]
 		}
+		f.markStale(whole)
 	})
-	return f.flush(ctx)
+	if len(whole) > 0 {
+		return f.copyAgain(ctx, whole, "more rows were in doubt than the target's lane can remember")
+	}
+	return f.drain(ctx)
 }
 
 // awaitRepairs returns once the doubts of all commits so far are repaired,

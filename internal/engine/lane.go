@@ -17,7 +17,8 @@ const batchBudget = 48 << 20
 type lane struct {
 	Target
 	// resume is what the lane held at the start, which may be more than the streams have seen.
-	resume position.Checkpoint
+	resume  position.Checkpoint
+	lookout *lookout // nil unless its server is watched
 
 	// The monitor guards the rest.
 	open  *sink.Batch
@@ -99,11 +100,29 @@ func (f *Flow) checkpoint(l *lane) position.Checkpoint {
 	for _, s := range f.streams {
 		checkpoint[s.id] = s.progress().Union(l.resume[s.id])
 	}
+	if l.lookout != nil {
+		checkpoint[lookoutID] = position.Progress{Done: l.lookout.progress().Done}
+	}
 	return checkpoint
 }
 
-// flush returns once every lane has committed all that it holds now, and its position.
+// flush returns once every lane has committed all that it holds now, and saved its position.
 func (f *Flow) flush(ctx context.Context) error {
+	if err := f.drain(ctx); err != nil {
+		return err
+	}
+	for _, l := range f.lanes {
+		if deferred, ok := l.Lane.(sink.Deferred); ok {
+			if err := deferred.Sync(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// drain is flush for a caller that needs the rows to be in the target, but not the position saved.
+func (f *Flow) drain(ctx context.Context) error {
 	needed := make([]uint64, len(f.lanes))
 	f.do(func() {
 		for i, l := range f.lanes {

@@ -132,8 +132,9 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 			continue
 		}
 		if f.laneOf(t, d.Shard).Unfolded {
-			winner.key = d.Key
-			f.record(&winner, d.Shard, sink.Cause{Kind: sink.Repaired})
+			if winner.key = d.Key; winner.row != nil || !d.Deleted {
+				f.record(&winner, d.Shard, sink.Cause{Kind: sink.Repaired})
+			}
 			continue
 		}
 		g := f.group(t, winner.plan.out, d.Shard)

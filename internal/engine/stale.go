@@ -29,14 +29,16 @@ func (f *Flow) missed(ctx context.Context, s *stream, txn *change.Transaction) e
 // removes the rows that their origin no longer has, and passes over the
 // transaction that is the reason.
 func (f *Flow) copyAgain(ctx context.Context, tables []*table, reason string) error {
-	f.do(func() {
-		for _, t := range tables {
-			t.note.Stale = true
-			f.saveTable(t)
-		}
-	})
+	f.do(func() { f.markStale(tables) })
 	if err := f.flush(ctx); err != nil {
 		return err
 	}
 	return fault.Transient(fmt.Errorf("copying again, because %s", reason))
+}
+
+func (f *Flow) markStale(tables []*table) {
+	for _, t := range tables {
+		t.note.Stale = true
+		f.saveTable(t)
+	}
 }

@@ -81,6 +81,9 @@ func (o oracle) Targets(ctx context.Context) (defs []*schema.Table, err error) {
 	var readers readerSet
 	defer readers.close()
 	for shard := range o.table.shards {
+		if o.flow.laneOf(o.table, shard).Open == nil {
+			continue
+		}
 		reader, err := readers.get(ctx, &o.flow.laneOf(o.table, shard).Open)
 		if err != nil {
 			return nil, err

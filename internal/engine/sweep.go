@@ -30,13 +30,8 @@ func (f *Flow) sweepTables(ctx context.Context) error {
 
 func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, error) {
 	shard := t.sweep.Shard
-	reader, err := r.readers.get(ctx, &f.laneOf(t, shard).Open)
-	if err != nil {
-		return 0, err
-	}
 	t.altering.Lock()
-	keys, more, err := reader.Scan(ctx, f.targetPlace(t, shard), keysOf(f.schemaOf(t).Target.Shape(t.name)),
-		source.Range{After: t.sweep.After, Limit: f.pacer.Step(chunkRows), MaxBytes: chunkBytes})
+	keys, more, err := f.keysToSweep(ctx, &r.readers, t)
 	t.altering.Unlock()
 	if err != nil {
 		return 0, err
@@ -54,6 +49,18 @@ func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, erro
 		f.saveCursor(t.sweep)
 	})
 	return len(keys), nil
+}
+
+func (f *Flow) keysToSweep(ctx context.Context, readers *readerSet, t *table) (keys []change.Row, more bool, err error) {
+	l, shape, limit := f.laneOf(t, t.sweep.Shard), f.schemaOf(t).Target.Shape(t.name), f.pacer.Step(chunkRows)
+	if l.Open == nil {
+		return l.Mirror.Keys(ctx, shape, t.sweep.After, limit)
+	}
+	reader, err := readers.get(ctx, &l.Open)
+	if err != nil {
+		return nil, false, err
+	}
+	return reader.Scan(ctx, f.targetPlace(t, t.sweep.Shard), keysOf(shape), source.Range{After: t.sweep.After, Limit: limit, MaxBytes: chunkBytes})
 }
 
 // keysOf returns the shape whose rows are the keys of the given one.

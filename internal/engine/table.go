@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
+
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/ddl"
@@ -21,7 +23,8 @@ type table struct {
 	name        string
 	transform   *transform.Transform
 	layout      *route.Layout // in the target store
-	shards      []route.Shard // of layout
+	shards      []route.Shard // of layout, but for those that the source store has too
+	numbers     []int         // in layout, of each of shards; nil if they are all there
 	origins     []*origin
 	layoutPrint string
 
@@ -62,22 +65,27 @@ func (f *Flow) newTable(spec config.Table) *table {
 	p := f.cfg.Pipeline
 	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
 	t := &table{
-		name: spec.Name, transform: spec.Transform, layout: to, shards: to.Shards(),
-		layoutPrint: storePrint(p.From, from) + " to " + storePrint(p.To, to),
+		name: spec.Name, transform: spec.Transform, layout: to, shards: p.Shards(p.To, spec),
+		layoutPrint: storePrint(p.From, from) + " to " + storePrint(p.To, to) + p.To.Keyed(spec.Name),
 		shapes:      map[string]*change.Table{},
 		sweep:       &cursor{name: cursorName("sweep", spec.Name)},
 		index:       &cursor{name: cursorName("index", spec.Name)},
 		copies:      map[*stream]*cursor{},
-		writes:      make([]int64, len(to.Shards())),
 	}
-	for i, shard := range from.Shards() {
+	t.writes = make([]int64, len(t.shards))
+	if len(t.shards) < len(to.Shards()) {
+		t.numbers = p.Moving(p.To, spec)
+		t.layoutPrint += fmt.Sprintf(", shards %016x", xxhash.Sum64(fmt.Append(nil, t.numbers)))
+	}
+	origins := p.Shards(p.From, spec)
+	if from.Broadcast() {
+		origins = from.Shards()[:1] // The other shards are copies of the first.
+	}
+	for i, shard := range origins {
 		s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return slices.Contains(s.Databases, shard.Database) })]
 		place := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
 		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: place, Of: t.name, Index: i}, stream: s})
 		t.copies[s] = &cursor{name: cursorName(copyJob(s.id), t.name)}
-		if from.Broadcast() {
-			break // The other shards are copies of the first.
-		}
 	}
 	t.ddl = f.newFollower(t)
 	return t

@@ -140,6 +140,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 	flow := r.node.NewFlow(engine.Config{
 		Pipeline:   r.pipeline,
 		ClaimEpoch: r.claimEpoch,
+		Books:      books{r},
 		Orders:     engine.Orders{Recopy: record.Recopy, Statement: engine.Decision(record.Decision)},
 		Fed:        len(r.upstream) > 0,
 		Log:        r.log,

@@ -70,6 +70,9 @@ type shard struct {
 }
 
 func (f facts) shards(store *config.Store, table string) []shard {
+	if len(store.MySQL) == 0 {
+		return nil
+	}
 	layout := store.Layout(table).Shards()
 	shards := make([]shard, len(layout))
 	for i, s := range layout {

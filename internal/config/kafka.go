@@ -1,0 +1,137 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkarecord"
+	"syncer/route"
+)
+
+// Kafka is a store of topics, one for each table. Its Layout names the topic.
+type Kafka struct {
+	Cluster     kafkaconn.Cluster
+	StateTopic  string
+	Format      kafkarecord.Format
+	Compression string              // as Kafka names it
+	NewTopics   kafkaconn.TopicSpec // for those that are missing
+	// Keys holds the column that a table's records are keyed by, unless that is its primary key.
+	Keys map[string]string
+
+	topic string // the template of the topics' names
+}
+
+const defaultPartitions = 6
+
+// topicForm is Kafka's rule, but for a shorter limit.
+var topicForm = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
+
+const topicFix = "use up to 64 of A-Z, a-z, 0-9, _, . and -"
+
+func (s *storeEntry) readKafka(n node) {
+	f := n.fields("kafka", "topic", "layout", "format", "schemas", "decimals", "compression",
+		"partitions", "replicas", "topic_config", "state_topic", "tls", "sasl")
+	s.Kafka = &Kafka{
+		Cluster:     kafkaconn.Cluster{Brokers: readBrokers(f.get("kafka").filled()), TLS: readClientTLS(f.get("tls")), SASL: readSASL(f.get("sasl"))},
+		StateTopic:  cmp.Or(f.get("state_topic").text(), stateDatabase),
+		Format:      readFormat(f),
+		Compression: f.get("compression").choice("none", "gzip", "snappy", "lz4", "zstd"),
+		NewTopics: kafkaconn.TopicSpec{Partitions: int32(f.get("partitions").integer(defaultPartitions, 1)),
+			Replicas: f.get("replicas").integer(0, 1), Settings: map[string]string{}},
+		Keys:  map[string]string{},
+		topic: cmp.Or(f.get("topic").text(), "{table}"),
+	}
+	if !topicForm.MatchString(s.Kafka.StateTopic) {
+		f.get("state_topic").problem("this cannot be a topic's name", topicFix)
+	}
+	if !topicForm.MatchString(strings.ReplaceAll(s.Kafka.topic, "{table}", "t")) {
+		f.get("topic").problem("this cannot be a topic's name", topicFix+", and {table} for the table's name")
+		s.Kafka.topic = "{table}"
+	}
+	for _, e := range f.get("topic_config").entries() {
+		s.Kafka.NewTopics.Settings[e.key] = e.text()
+	}
+	for _, e := range f.get("layout").entries() {
+		s.written = append(s.written, e.key)
+		entry := e.fields("key", "topic")
+		if key := entry.get("key").text(); key != "" {
+			s.Kafka.Keys[e.key] = key
+			if strings.Contains(s.Kafka.NewTopics.Settings["cleanup.policy"], "compact") {
+				entry.get("key").problem("compaction would keep one row for each value of "+key, "remove this key, or the cleanup.policy of topic_config")
+			}
+		}
+		s.addTopic(e.key, entry.get("topic").text(), e.node)
+	}
+}
+
+// addTopic gives a table its topic, by the store's template unless it has its own.
+func (s *storeEntry) addTopic(table, template string, at node) {
+	name := strings.ReplaceAll(cmp.Or(template, s.Kafka.topic), "{table}", table)
+	if !topicForm.MatchString(name) || name == s.Kafka.StateTopic || name == "." || name == ".." {
+		at.problem(fmt.Sprintf("%.80q cannot be the topic of a table", name), fmt.Sprintf("%s; name one in stores.%s.layout, as in orders: {topic: shop.orders}", topicFix, s.Name))
+		return
+	}
+	s.addLayout(route.Spec{Table: table, Databases: 1, Name: name}, at, func(string) node { return at })
+}
+
+func readBrokers(list node) []string {
+	var brokers []string
+	for _, item := range list.list() {
+		brokers = append(brokers, parse(item, "", "a broker's host:port, such as 127.0.0.1:9092", func(text string) (string, bool) {
+			host, port, err := net.SplitHostPort(text)
+			number, _ := strconv.Atoi(port)
+			return text, err == nil && host != "" && number > 0 && number < 1<<16
+		}))
+	}
+	return brokers
+}
+
+func readFormat(f fields) kafkarecord.Format {
+	format := kafkarecord.Format{
+		Canal:           f.get("format").choice("debezium", "canal") == "canal",
+		Schemas:         f.get("schemas").boolean(),
+		PreciseDecimals: f.get("decimals").choice("string", "precise") == "precise",
+	}
+	for _, key := range []string{"schemas", "decimals"} {
+		if format.Canal && f.get(key).given() {
+			f.get(key).problem("only format debezium has this setting", "remove it")
+		}
+	}
+	return format
+}
+
+func readSASL(n node) kafkaconn.SASL {
+	if !n.given() {
+		return kafkaconn.SASL{}
+	}
+	f := n.fields("mechanism", "user", "password", "password_file")
+	mechanisms := kafkaconn.Mechanisms()
+	return kafkaconn.SASL{
+		Mechanism: f.need("mechanism", "add one of "+strings.Join(mechanisms, ", ")).choice(mechanisms...),
+		User:      f.need("user", "add the account's name").text(),
+		Password:  readSecret(f, "password"),
+	}
+}
+
+// choice reads one of some words, in any letter case. The first is the default.
+func (n node) choice(words ...string) string {
+	return parse(n, words[0], "one of "+strings.Join(words, ", "), func(text string) (string, bool) {
+		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+		return words[max(i, 0)], i >= 0
+	})
+}
+
+// Keyed describes what a Kafka store's records of a table are keyed by. It is empty
+// for the primary key, and for any other kind of store.
+func (s *Store) Keyed(table string) string {
+	if s.Kafka == nil || s.Kafka.Keys[table] == "" {
+		return ""
+	}
+	return " keyed by " + strings.ToLower(s.Kafka.Keys[table])
+}

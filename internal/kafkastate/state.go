@@ -1,0 +1,180 @@
+// Package kafkastate is what pipelines keep in a Kafka cluster beside the rows: who
+// writes, how each topic came about, and the definitions that records name. It is all
+// in one compacted topic of one partition. No key is written with two values that
+// differ, so a replaced leader can overwrite nothing.
+package kafkastate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/IBM/sarama"
+
+	"syncer/internal/fault"
+	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkarecord"
+	"syncer/schema"
+	"syncer/schema/statement"
+	"syncer/sink"
+)
+
+// format stands in every entry. Raise it when an older release would misread one.
+const format = 1
+
+// Claim says that a pipeline has a new writer.
+type Claim struct {
+	Pipeline string `json:"pipeline"`
+	Identity string `json:"identity"`
+	Epoch    uint64 `json:"epoch"`
+}
+
+// Revision is a moment in the history of a topic: the start of a copy of its table,
+// or a change of that table. After a crash the same one may be recorded again.
+type Revision struct {
+	Topic string `json:"topic"`
+	// Stamp is above those of the records before the revision and below those after it.
+	Stamp kafkarecord.Stamp `json:"stamp"`
+	// Offsets are where the topic's partitions ended.
+	Offsets []int64       `json:"offsets"`
+	Table   *schema.Table `json:"table"` // from here on
+	// Change is nil at the start of a copy.
+	Change  *schema.Change    `json:"change,omitempty"`
+	Session statement.Session `json:"session,omitzero"`
+
+	// TopicID tells the topic from an earlier one of its name. Records are spread
+	// over its first Partitions, by Key or else by the primary key.
+	TopicID    string `json:"topic_id"`
+	Partitions int32  `json:"partitions"`
+	Key        string `json:"key,omitempty"`
+}
+
+// Entry is one record of the state topic. Exactly one of its pointers is set.
+type Entry struct {
+	Format     int                     `json:"format"`
+	Claim      *Claim                  `json:"claim,omitempty"`
+	Revision   *Revision               `json:"revision,omitempty"`
+	Definition *kafkarecord.Definition `json:"definition,omitempty"`
+}
+
+// Key is the key of the entry's record.
+func (e Entry) Key() []byte {
+	switch {
+	case e.Claim != nil:
+		return fmt.Appendf(nil, "claim/%s/%d", e.Claim.Pipeline, e.Claim.Epoch)
+	case e.Revision != nil:
+		return e.Revision.Stamp.Append([]byte("revision/" + e.Revision.Topic + "/"))
+	default:
+		id, _ := e.Definition.Encode()
+		return []byte(definitionPrefix + id.String())
+	}
+}
+
+const definitionPrefix = "definition/"
+
+// Value is the value of the entry's record.
+func (e Entry) Value() []byte {
+	e.Format = format
+	text, _ := json.Marshal(e) // It has no value that cannot be marshalled.
+	return text
+}
+
+// State is the state topic as far as it has been read. It is safe for concurrent use.
+type State struct {
+	client *kafkaconn.Client
+	topic  string
+
+	reading sync.Mutex // held through Refresh; guards exists and next
+	exists  bool
+	next    int64
+
+	mu          sync.Mutex
+	owners      map[string]sink.Owner
+	revisions   map[string][]Revision
+	definitions map[string]*kafkarecord.Definition
+}
+
+// New returns a state of which nothing is read yet.
+func New(client *kafkaconn.Client, topic string) *State {
+	return &State{client: client, topic: topic, owners: map[string]sink.Owner{},
+		revisions: map[string][]Revision{}, definitions: map[string]*kafkarecord.Definition{}}
+}
+
+// Refresh reads all that was written before the call. A missing topic is an empty one.
+func (s *State) Refresh(ctx context.Context) (err error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	if !s.exists {
+		topics, err := s.client.Topics(s.topic)
+		if s.exists = len(topics) > 0; !s.exists {
+			return err
+		}
+	}
+	s.next, err = s.client.ReadToEnd(ctx, s.topic, 0, s.next, s.take)
+	return err
+}
+
+func (s *State) take(record *sarama.Record) error {
+	if record.Value == nil {
+		return nil
+	}
+	var e Entry
+	err := json.Unmarshal(record.Value, &e)
+	if err != nil || e.Format != format || e.Definition != nil && (e.Definition.Shape == nil || e.Definition.Table == nil) {
+		return fault.Problem{Where: "topic " + s.topic, What: "it has a record that this release cannot read",
+			Fix: "run the release that wrote it, or a later one; if other software uses the topic, name another with state_topic"}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case e.Claim != nil && e.Claim.Epoch > s.owners[e.Claim.Pipeline].Epoch:
+		s.owners[e.Claim.Pipeline] = sink.Owner{Identity: e.Claim.Identity, Epoch: e.Claim.Epoch}
+	case e.Revision != nil:
+		if earlier := s.revisions[e.Revision.Topic]; len(earlier) == 0 || earlier[len(earlier)-1].Stamp.Compare(e.Revision.Stamp) < 0 {
+			s.revisions[e.Revision.Topic] = append(earlier, *e.Revision)
+		}
+	case e.Definition != nil:
+		if id := strings.TrimPrefix(string(record.Key), definitionPrefix); s.definitions[id] == nil {
+			s.definitions[id] = e.Definition
+		}
+	}
+	return nil
+}
+
+// Owner returns the highest claim on a pipeline, or zero.
+func (s *State) Owner(pipeline string) sink.Owner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.owners[pipeline]
+}
+
+// Revisions returns a topic's history, oldest first.
+func (s *State) Revisions(topic string) []Revision {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.revisions[topic])
+}
+
+// Known returns a definition that has been read, always as the same pointer, or nil.
+func (s *State) Known(id kafkarecord.DefinitionID) *kafkarecord.Definition {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.definitions[id.String()]
+}
+
+// Definition returns the definition that a record names. It is written before any such record.
+func (s *State) Definition(ctx context.Context, id kafkarecord.DefinitionID) (*kafkarecord.Definition, error) {
+	if s.Known(id) == nil {
+		if err := s.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if def := s.Known(id); def != nil {
+		return def, nil
+	}
+	return nil, fault.Problem{Where: "topic " + s.topic, What: fmt.Sprintf("it lacks definition %s, which a record names", id),
+		Fix: "give it cleanup.policy=compact, delete the topic of that record, and let the pipeline that publishes it copy again"}
+}
