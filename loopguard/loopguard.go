@@ -16,6 +16,16 @@ import (
 // pipeline can have its name.
 var Lanes = source.Shard{Place: source.Place{Database: "_syncer", Table: "lanes"}, Of: "_syncer.lanes"}
 
+// DualWrites is the table in which a fence's triggers leave the trace of a dual write.
+var DualWrites = source.Shard{Place: source.Place{Database: "_syncer", Table: "dual_writes"}, Of: "_syncer.dual_writes"}
+
+const (
+	// LaneVariable is set in the session of every lane, for triggers to know it by.
+	LaneVariable = "@syncer_lane"
+	// StatementMark begins the DDL that a pipeline runs, which cannot carry a marker row.
+	StatementMark = "/* syncer */ "
+)
+
 // identityColumn names the pipeline that last claimed the lane.
 const identityColumn = "identity"
 

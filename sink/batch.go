@@ -14,6 +14,8 @@ type Batch struct {
 	Records    []Record
 	Checkpoint position.Checkpoint
 	Notes      Notes
+	// Doubts are stored with those that the commit raises.
+	Doubts []Doubt
 	// Settles discards the stored doubts of commits up to this number.
 	Settles uint64
 	// Reshaped says that target tables were altered since the previous batch.
@@ -56,9 +58,15 @@ func (b *Batch) Note(name string, record []byte) {
 	b.Notes[name] = record
 }
 
+// Doubt has a key repaired once the batch is committed.
+func (b *Batch) Doubt(d Doubt) {
+	b.Doubts = append(b.Doubts, d)
+	b.arena.held += len(d.Key) + writeCost
+}
+
 // Empty reports whether a commit would change nothing but the checkpoint.
 func (b *Batch) Empty() bool {
-	return len(b.Groups) == 0 && len(b.Records) == 0 && len(b.Notes) == 0 && b.Settles == 0
+	return len(b.Groups) == 0 && len(b.Records) == 0 && len(b.Notes) == 0 && len(b.Doubts) == 0 && b.Settles == 0
 }
 
 // Bytes is about how much memory the batch holds.

@@ -21,7 +21,7 @@ import (
 func Connector(p *config.Pipeline) engine.Connector {
 	return func(ctx context.Context) (*engine.Ends, error) {
 		c := &connection{pipeline: p}
-		c.ends = engine.Ends{Busy: c.busy, Close: c.close}
+		c.ends = engine.Ends{Busy: c.busy, Close: c.close, TargetServers: c.targetServers}
 		err := c.connectSources(ctx)
 		if err == nil {
 			err = c.connectTargets(ctx)
@@ -74,45 +74,60 @@ func (c *connection) watchReplicas(db config.Database) {
 	}
 }
 
-// connectSources groups the source's databases by server. A server is read with
-// the account of its first database.
-func (c *connection) connectSources(ctx context.Context) error {
+// group gathers a store's databases by server. A server is read with the account
+// of its first database.
+func (c *connection) group(ctx context.Context, store *config.Store) (sources []engine.Source, primaries []mysqlsource.Server, err error) {
 	byIdentity := map[string]int{}
-	for i, db := range c.pipeline.From.MySQL {
+	for i, db := range store.MySQL {
 		endpoint, err := db.Endpoint.Resolve(ctx)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		primary := c.server(endpoint)
 		identity, err := primary.Identity(ctx)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		c.watchReplicas(db)
 		if known, ok := byIdentity[identity]; ok {
-			c.ends.Sources[known].Databases = append(c.ends.Sources[known].Databases, i)
+			sources[known].Databases = append(sources[known].Databases, i)
 			continue
 		}
+		byIdentity[identity] = len(sources)
+		sources = append(sources, engine.Source{Server: primary, Name: db.Name, Databases: []int{i}, Open: primary.Open})
+		primaries = append(primaries, primary)
+	}
+	return sources, primaries, nil
+}
+
+func (c *connection) targetServers(ctx context.Context) ([]engine.Source, error) {
+	servers, _, err := c.group(ctx, c.pipeline.To)
+	return servers, err
+}
+
+func (c *connection) connectSources(ctx context.Context) error {
+	store := c.pipeline.From
+	sources, primaries, err := c.group(ctx, store)
+	for i, primary := range primaries {
 		bulk := primary
 		if c.pipeline.Copy.FromReplica {
-			bulk = c.server(db.Replicas[0])
+			bulk = c.server(store.MySQL[sources[i].Databases[0]].Replicas[0])
 		}
 		if c.pipeline.Copy.MaxThreadsRunning > 0 {
 			c.read = append(c.read, bulk)
 		}
-		byIdentity[identity] = len(c.ends.Sources)
-		c.ends.Sources = append(c.ends.Sources, engine.Source{
-			Server: primary, Name: db.Name, Databases: []int{i}, Open: primary.Open,
-			OpenBulk: func(ctx context.Context) (source.Reader, error) { return bulk.OpenReplicaOf(ctx, primary) },
-		})
+		sources[i].OpenBulk = func(ctx context.Context) (source.Reader, error) { return bulk.OpenReplicaOf(ctx, primary) }
 	}
-	return nil
+	for _, db := range store.MySQL {
+		c.watchReplicas(db)
+	}
+	c.ends.Sources = sources
+	return err
 }
 
 func (c *connection) connectTargets(ctx context.Context) error {
 	shards := map[string][]route.Shard{}
 	for _, table := range c.pipeline.Tables {
-		shards[table.Name] = c.pipeline.To.Layout(table.Name).Shards()
+		shards[table.Name] = c.pipeline.Shards(c.pipeline.To, table)
 	}
 	set := new(tables.Set)
 	for _, db := range c.pipeline.To.MySQL {
@@ -122,7 +137,8 @@ func (c *connection) connectTargets(ctx context.Context) error {
 		}
 		server := c.server(endpoint)
 		c.watchReplicas(db)
-		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Endpoint: endpoint, Pool: server.Pool, Shards: shards})
+		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Name: c.pipeline.LaneName(c.pipeline.To),
+			Endpoint: endpoint, Pool: server.Pool, Shards: shards})
 		c.lanes = append(c.lanes, lane)
 		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
 		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables,

@@ -23,11 +23,13 @@ type Flow struct {
 	closing atomic.Bool
 
 	// These are set before started, and fixed from then on.
-	ends    *Ends
-	epoch   uint64
-	streams []*stream
-	lanes   []*lane
-	tables  []*table
+	ends     *Ends
+	epoch    uint64
+	identity string
+	lookouts []*lookout
+	streams  []*stream
+	lanes    []*lane
+	tables   []*table
 
 	// The monitor guards all that follows, and what may change in streams, lanes and tables.
 	monitor
@@ -95,6 +97,9 @@ func (f *Flow) run(ctx context.Context) (err error) {
 			workers.Go(func() error { return f.follow(ctx, s) })
 			workers.Go(func() error { return f.watchSource(ctx, s) })
 			workers.Go(func() error { return f.copyFrom(ctx, s) })
+		}
+		for _, o := range f.lookouts {
+			workers.Go(func() error { return f.keepWatch(ctx, o) })
 		}
 		for _, job := range []func(context.Context) error{f.sweepTables, f.buildIndexes, f.repairDoubts, f.watchLanes} {
 			workers.Go(func() error { return job(ctx) })

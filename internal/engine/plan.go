@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"syncer/change"
@@ -105,6 +106,12 @@ func (p *plan) place(scratch *change.Row, row change.Row) (at placed, err error)
 	if p.router != nil {
 		if at.shard, err = p.router.Shard(row); err != nil {
 			return placed{}, err
+		}
+		if numbers := p.table.numbers; numbers != nil {
+			var moves bool
+			if at.shard, moves = slices.BinarySearch(numbers, at.shard); !moves {
+				return placed{}, errors.New("it belongs in another shard, which both stores share")
+			}
 		}
 	}
 	start := len(*scratch)

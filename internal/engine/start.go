@@ -19,15 +19,7 @@ import (
 // start claims the lanes and decides where each stream and table goes on from.
 // It returns the tables whose copy begins with this attempt.
 func (f *Flow) start(ctx context.Context) ([]*table, error) {
-	for _, src := range f.ends.Sources {
-		f.streams = append(f.streams, &stream{Source: src, id: src.Databases[0]})
-	}
-	for _, target := range f.ends.Targets {
-		f.lanes = append(f.lanes, &lane{Target: target, open: new(sink.Batch)})
-	}
-	for _, spec := range f.cfg.Pipeline.Tables {
-		f.tables = append(f.tables, f.newTable(spec))
-	}
+	f.assemble()
 	stored, err := f.claim(ctx)
 	if err != nil {
 		return nil, err
@@ -50,15 +42,34 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 		}
 		l.saved = l.resume
 	}
+	if err := f.postLookouts(ctx); err != nil {
+		return nil, err
+	}
 	return begun, each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.resume(ctx, s) })
+}
+
+func (f *Flow) assemble() {
+	for _, src := range f.ends.Sources {
+		f.streams = append(f.streams, &stream{Source: src, id: src.Databases[0]})
+	}
+	for _, target := range f.ends.Targets {
+		f.lanes = append(f.lanes, &lane{Target: target, open: new(sink.Batch)})
+	}
+	for _, spec := range f.cfg.Pipeline.Tables {
+		if len(f.cfg.Pipeline.Moving(f.cfg.Pipeline.To, spec)) > 0 {
+			f.tables = append(f.tables, f.newTable(spec))
+		}
+	}
 }
 
 // claim takes every lane from whoever had it.
 func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
 	owners := make([]sink.Owner, len(f.lanes))
 	err := each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
-		owners[i], err = l.Owner(ctx)
-		return err
+		if owners[i], err = l.Owner(ctx); err != nil {
+			return err
+		}
+		return f.checkOwner(l, owners[i])
 	})
 	if err != nil {
 		return nil, err
@@ -67,7 +78,8 @@ func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
 	if f.epoch, err = f.cfg.ClaimEpoch(ctx, last.Epoch); err != nil {
 		return nil, err
 	}
-	owner := sink.Owner{Identity: cmp.Or(last.Identity, rand.Text()), Epoch: f.epoch}
+	f.identity = cmp.Or(f.identity, last.Identity, rand.Text())
+	owner := sink.Owner{Identity: f.identity, Epoch: f.epoch, Turn: f.cfg.Turn}
 	for _, s := range f.streams {
 		s.guard = loopguard.New(owner.Identity)
 	}

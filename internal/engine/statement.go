@@ -18,6 +18,7 @@ import (
 // and in the checkpoint only after all are. So a crash resumes the roll, and lag
 // and Wait count the statement until it is done.
 func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transaction) error {
+	f.cfg.Counters.Statements.Add(int64(len(txn.Statements)))
 	events, err := f.eventsOf(ctx, s, txn)
 	if err != nil {
 		return err

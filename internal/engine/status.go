@@ -86,4 +86,8 @@ type Counters struct {
 	Copied       atomic.Int64 // rows read by the copy
 	Commits      atomic.Int64 // in the target
 	Repairs      atomic.Int64 // keys that were read again from the origin
+	Statements   atomic.Int64 // logged as text, on either side
+	// Rows that others changed on the passive side. A restart may count some twice.
+	DualWrites, Strays atomic.Int64
+	LastStray          atomic.Pointer[Stray]
 }

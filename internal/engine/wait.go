@@ -2,12 +2,13 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"syncer/position"
 )
 
 // Wait returns once the copy is done and all that the sources had committed at
-// the call is in the target. If the flow ends first, it returns Run's error.
+// the call is in the target, and what others had written there is repaired. If the flow ends first, it returns Run's error.
 func (f *Flow) Wait(ctx context.Context) error {
 	ctx, release := f.whileRunning(ctx)
 	defer release()
@@ -15,7 +16,11 @@ func (f *Flow) Wait(ctx context.Context) error {
 		return err
 	}
 	executed := map[*stream]position.Set{}
-	for _, s := range f.streams {
+	streams := slices.Clone(f.streams)
+	for _, o := range f.lookouts {
+		streams = append(streams, &o.stream)
+	}
+	for _, s := range streams {
 		observed, err := s.Observe(ctx)
 		if err != nil {
 			return f.orOver(err)

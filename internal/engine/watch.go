@@ -61,6 +61,9 @@ func (f *Flow) watchLanes(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			if owner.Turn > f.cfg.Turn {
+				return ErrTurned
+			}
 			if owner.Epoch != f.epoch {
 				return fault.Transient(fmt.Errorf("target %s is at epoch %d, not at this attempt's %d", l.Name, owner.Epoch, f.epoch))
 			}

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
@@ -51,7 +52,7 @@ func refused(err error) bool { return mysqlconn.Code(err) != 0 && !fault.IsTrans
 
 // try does all of the batch's transaction but COMMIT.
 func (l *Lane) try(ctx context.Context, batch *sink.Batch, careful bool) (*commit, error) {
-	c := &commit{lane: l, batch: batch, careful: careful, script: script{conn: l.conn, sql: l.buffer[:0]}}
+	c := &commit{lane: l, batch: batch, careful: careful, doubts: slices.Clip(batch.Doubts), script: script{conn: l.conn, sql: l.buffer[:0]}}
 	defer func() {
 		if l.buffer = c.script.sql; cap(l.buffer) > 2*packetBytes {
 			l.buffer = nil

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -14,6 +15,7 @@ import (
 	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
+	"syncer/loopguard"
 	"syncer/route"
 	"syncer/sink"
 )
@@ -21,6 +23,7 @@ import (
 // Config says where a lane writes.
 type Config struct {
 	Pipeline string
+	Name     string             // that its state is stored under, if not the pipeline's
 	Endpoint mysqlconn.Endpoint // names the database
 	Pool     *sql.DB            // on the same server
 	// Shards gives each table's shards in the whole store.
@@ -33,8 +36,7 @@ type Lane struct {
 	endpoint           mysqlconn.Endpoint
 	pool               *sql.DB
 	shards             map[string][]route.Shard
-	// row is the SQL condition for the lane's rows in `_syncer`, and values their key.
-	row, values string
+	laneKey
 
 	// The rest is set by Claim and used by Commit.
 	conn          *mysqlconn.Conn
@@ -47,12 +49,27 @@ type Lane struct {
 	wary bool
 }
 
+// laneKey finds a lane's rows in `_syncer`: row is the SQL condition, and values their key.
+type laneKey struct{ row, values string }
+
+func newLaneKey(name, database string) laneKey {
+	name, database = mysqlconn.QuoteText(name), mysqlconn.QuoteText(database)
+	return laneKey{"pipeline=" + name + " AND db=" + database, name + "," + database}
+}
+
+// lockName names the user lock that the connection of an epoch holds, by which its
+// successor finds it.
+func (k laneKey) lockName(epoch uint64) string { return k.lockPrefix() + strconv.FormatUint(epoch, 10) }
+
+func (k laneKey) lockPrefix() string {
+	return fmt.Sprintf("syncer.lane.%016x.", xxhash.Sum64String(k.values))
+}
+
 // NewLane returns a lane that has yet to be claimed.
 func NewLane(cfg Config) *Lane {
-	pipeline, database := mysqlconn.QuoteText(cfg.Pipeline), mysqlconn.QuoteText(cfg.Endpoint.Database())
 	return &Lane{
 		pipeline: cfg.Pipeline, database: cfg.Endpoint.Database(), endpoint: cfg.Endpoint, pool: cfg.Pool, shards: cfg.Shards,
-		row: "pipeline=" + pipeline + " AND db=" + database, values: pipeline + "," + database,
+		laneKey: newLaneKey(cmp.Or(cfg.Name, cfg.Pipeline), cfg.Endpoint.Database()),
 		writers: map[sink.Destination]*writer{}, hangUp: func() {},
 	}
 }
@@ -64,8 +81,9 @@ func (l *Lane) Close() { l.hangUp() }
 func (l *Lane) Owner(ctx context.Context) (sink.Owner, error) {
 	var owner sink.Owner
 	var stored int
-	err := l.pool.QueryRowContext(ctx, "SELECT format, identity, epoch FROM _syncer.lanes WHERE "+l.row).
-		Scan(&stored, &owner.Identity, &owner.Epoch)
+	err := l.pool.QueryRowContext(ctx, "SELECT format, identity, epoch, turn, IFNULL(IS_USED_LOCK(CONCAT('"+l.lockPrefix()+"', epoch)), 0)"+
+		" FROM _syncer.lanes WHERE "+l.row).
+		Scan(&stored, &owner.Identity, &owner.Epoch, &owner.Turn, &owner.Connection)
 	switch {
 	case errors.Is(err, sql.ErrNoRows) || isAbsent(err):
 		return sink.Owner{}, nil
@@ -87,28 +105,29 @@ func (l *Lane) Claim(ctx context.Context, owner sink.Owner) (sink.State, error) 
 
 func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, err error) {
 	last, err := l.Owner(ctx)
+	if err == nil {
+		err = l.dial(ctx)
+	}
 	switch {
 	case err != nil:
 	case last.Epoch == 0:
 		err = l.create(ctx)
-	case last.Epoch < owner.Epoch:
-		err = l.evict(ctx, last.Epoch)
+	case last.Epoch < owner.Epoch && last.Turn <= owner.Turn && last.Connection != 0:
+		// It may be frozen with the row locked. If it cannot be ended, the epoch fences it all the same.
+		err = l.conn.Evict(ctx, l.lockName(last.Epoch))
 	}
 	if err != nil {
-		return state, err
-	}
-	if err := l.dial(ctx); err != nil {
 		return state, err
 	}
 	// The claim commits by itself, so a leader that freezes here holds no row lock.
 	// READ COMMITTED spares the writes gap locks. Foreign keys span shards, and a
 	// batch does not keep the order of parents and children.
 	results, err := l.conn.Exec(ctx, fmt.Appendf(nil,
-		"SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, innodb_lock_wait_timeout=2;"+
+		"SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, innodb_lock_wait_timeout=2, "+loopguard.LaneVariable+"=1;"+
 			"DO GET_LOCK('%s', 0);"+
-			"UPDATE _syncer.lanes SET epoch=%d, identity=%s, commit_number=commit_number+1 WHERE %s AND epoch<%[2]d;"+
+			"UPDATE _syncer.lanes SET epoch=%d, turn=%d, identity=%s, commit_number=commit_number+1 WHERE %s AND epoch<%[2]d AND turn<=%[3]d;"+
 			"SET SESSION innodb_lock_wait_timeout=DEFAULT",
-		l.lockName(owner.Epoch), owner.Epoch, mysqlconn.QuoteText(owner.Identity), l.row))
+		l.lockName(owner.Epoch), owner.Epoch, owner.Turn, mysqlconn.QuoteText(owner.Identity), l.row))
 	if err != nil {
 		return state, err
 	}
@@ -148,26 +167,6 @@ func (l *Lane) create(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// lockName names the user lock that the connection of an epoch holds, by which its
-// successor finds it.
-func (l *Lane) lockName(epoch uint64) string {
-	return fmt.Sprintf("syncer.lane.%016x.%d", xxhash.Sum64String(l.values), epoch)
-}
-
-// evict ends the connection of an earlier epoch, which may be frozen with the lane's row locked.
-func (l *Lane) evict(ctx context.Context, epoch uint64) error {
-	var id sql.NullInt64
-	err := l.pool.QueryRowContext(ctx, "SELECT IS_USED_LOCK(?)", l.lockName(epoch)).Scan(&id)
-	if err == nil && id.Valid {
-		_, err = l.pool.ExecContext(ctx, fmt.Sprintf("KILL %d", id.Int64))
-	}
-	// Another account's connection cannot be ended, but the epoch fences it all the same.
-	if code := mysqlconn.Code(err); code == errNoThread || code == errNotOwner {
-		return nil
-	}
-	return mysqlconn.Classify(err)
 }
 
 func (l *Lane) readState(ctx context.Context) (sink.State, error) {

@@ -16,7 +16,7 @@ import (
 const format = 1
 
 const (
-	laneColumns = "pipeline VARCHAR(64) NOT NULL, db VARCHAR(64) NOT NULL"
+	laneColumns = "pipeline VARCHAR(80) NOT NULL, db VARCHAR(64) NOT NULL"
 	tableTail   = " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
 )
 
@@ -30,7 +30,7 @@ var stateSchema = []string{
 		", record LONGTEXT NOT NULL, PRIMARY KEY (pipeline, db, commit_number, part))" + tableTail,
 	keptSchema,
 	"CREATE TABLE IF NOT EXISTS _syncer.lanes (" + laneColumns +
-		", format INT UNSIGNED NOT NULL, identity VARCHAR(32) NOT NULL, epoch BIGINT UNSIGNED NOT NULL" +
+		", format INT UNSIGNED NOT NULL, identity VARCHAR(32) NOT NULL, epoch BIGINT UNSIGNED NOT NULL, turn BIGINT UNSIGNED NOT NULL DEFAULT 0" +
 		", commit_number BIGINT UNSIGNED NOT NULL, checkpoint MEDIUMTEXT NOT NULL, PRIMARY KEY (pipeline, db))" + tableTail,
 }
 
@@ -38,24 +38,12 @@ var stateSchema = []string{
 const (
 	errNoDatabase = 1049
 	errDuplicate  = 1062
-	errNoThread   = 1094
-	errNotOwner   = 1095
 	errNoTable    = 1146
 )
 
 func isAbsent(err error) bool {
 	code := mysqlconn.Code(err)
 	return code == errNoDatabase || code == errNoTable
-}
-
-// Begun returns the tables whose copy a pipeline has begun in a database.
-func Begun(ctx context.Context, db *sql.DB, pipeline, database string) (map[string]bool, error) {
-	begun, err := names(ctx, db,
-		"SELECT SUBSTRING(name, 7) FROM _syncer.notes WHERE pipeline=? AND db=? AND name LIKE 'table/%'", pipeline, database)
-	if isAbsent(err) {
-		return nil, nil
-	}
-	return begun, err
 }
 
 // Tables lists the tables of the lane's database.

@@ -13,6 +13,7 @@ import (
 
 	"syncer/internal/mysqlconn"
 	"syncer/internal/mysqlschema"
+	"syncer/loopguard"
 	"syncer/schema"
 	"syncer/schema/statement"
 )
@@ -51,7 +52,7 @@ func (d Database) with(ctx context.Context, do func(*session) error) error {
 
 func (s *session) exec(ctx context.Context, statements ...string) error {
 	for _, text := range statements {
-		if _, err := s.conn.ExecContext(ctx, text); err != nil {
+		if _, err := s.conn.ExecContext(ctx, loopguard.StatementMark+text); err != nil {
 			return mysqlconn.Classify(err)
 		}
 	}
@@ -73,7 +74,7 @@ func (s *session) execIn(ctx context.Context, state statement.Session, text stri
 func (s *session) quote(table string) string { return mysqlconn.QuoteName(s.database, table) }
 
 func (s *session) describe(ctx context.Context, table string) (*schema.Table, error) {
-	def, err := mysqlschema.Describe(ctx, s.conn, s.database, table)
+	def, err := mysqlschema.DescribeOn(ctx, s.conn, s.database, table)
 	if err == nil && def == nil {
 		err = fmt.Errorf("table %s.%s does not exist", s.database, table)
 	}
@@ -92,7 +93,7 @@ func (s *session) exclusively(ctx context.Context, table string, do func() error
 		}
 	}
 	pause := backoff.NewExponentialBackOff()
-	pause.MaxInterval = 5 * time.Second
+	pause.InitialInterval, pause.MaxInterval = 100*time.Millisecond, 5*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := do()
 		if code := mysqlconn.Code(err); err != nil && code != errLockTimeout && code != errDeadlock {
