@@ -56,7 +56,7 @@ func (p planner) partitions() (first, along, last string) {
 	switch {
 	case p.Before.Partitioning != "" && p.After.Partitioning == "" && p.actual.Partitioning != "":
 		return "REMOVE PARTITIONING", "", ""
-	case before.equal(after) || have.equal(after) || have.method != before.method:
+	case p.Before.Partitioning == p.After.Partitioning || before.equal(after) || have.equal(after) || have.method != before.method:
 		return "", "", ""
 	case before.method != after.method || !after.bounded():
 		return "", p.After.Partitioning, ""

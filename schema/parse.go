@@ -3,7 +3,9 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"syncer/internal/sqltoken"
 )
@@ -11,6 +13,7 @@ import (
 // Parse reads the output of SHOW CREATE TABLE, taken with quoted names and an
 // empty sql_mode, or of Table.String.
 func Parse(showCreateTable string) (*Table, error) {
+	showCreateTable = inUTF8(showCreateTable)
 	tokens := sqltoken.Split(showCreateTable, 0)
 	if !tokens.Accept("CREATE TABLE") {
 		return nil, errors.New("the definition is not that of a table")
@@ -28,6 +31,19 @@ func Parse(showCreateTable string) (*Table, error) {
 		return nil, fmt.Errorf("table %s: the definition has no columns", p.table.Name)
 	}
 	return p.table, nil
+}
+
+// inUTF8 spells in hexadecimal the literals that an expression has in another character set.
+func inUTF8(sql string) string {
+	if utf8.ValidString(sql) {
+		return sql
+	}
+	for _, t := range slices.Backward(sqltoken.Split(sql, 0)) {
+		if t.Kind == sqltoken.String && !utf8.ValidString(t.Text) {
+			sql = fmt.Sprintf("%s 0x%X%s", sql[:t.Start], t.Text, sql[t.End:])
+		}
+	}
+	return sql
 }
 
 type parser struct {
@@ -68,7 +84,7 @@ func (p parser) column(ts sqltoken.Tokens) error {
 	}
 	ts.Accept("unsigned")
 	ts.Accept("zerofill")
-	c.Type = Type(whole[:len(whole)-len(ts)].Text(p.sql))
+	c.Type = Type(whole[:len(whole)-len(ts)].Text(p.sql)).withoutWidth()
 	if c.Type.Kind() == 0 {
 		return fmt.Errorf("column %s has the unknown type %q", c.Name, c.Type)
 	}

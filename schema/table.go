@@ -132,7 +132,7 @@ func (t *Table) HasSecondaryUnique() bool {
 func (t *Table) Shape(name string) *change.Table {
 	shape := &change.Table{Name: name, Columns: make([]change.Column, len(t.Columns))}
 	for i, c := range t.Columns {
-		shape.Columns[i] = change.Column{Name: c.Name, Kind: c.Type.Kind(), Labels: c.Type.labels()}
+		shape.Columns[i] = change.Column{Name: c.Name, Kind: c.Type.Kind(), Labels: c.Type.Labels()}
 		if shape.Columns[i].Kind == change.Text {
 			shape.Columns[i].Charset = c.Charset
 		}

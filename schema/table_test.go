@@ -17,7 +17,7 @@ func table(t testing.TB, body string) *Table {
 	return def
 }
 
-const varied = `('id' bigint unsigned NOT NULL AUTO_INCREMENT, 'a' varchar(9) CHARACTER SET latin1 DEFAULT "x", 'b' enum("p","q,r") NOT NULL,
+const varied = `('id' bigint(20) unsigned NOT NULL AUTO_INCREMENT, 'a' varchar(9) CHARACTER SET latin1 DEFAULT "x", 'b' enum("p","q,r") NOT NULL,
 	'c' int GENERATED ALWAYS AS (length('a')) STORED, 'd' int DEFAULT (('c' + 1)) /*!80023 INVISIBLE */,
 	PRIMARY KEY ('id'), UNIQUE KEY 'ab' ('a'(3),'b'), KEY 'c' ('c'), KEY 'f' ((('d' + 1))), CONSTRAINT 't_chk_1' CHECK (('a' <> "a")))
 	ENGINE=InnoDB AUTO_INCREMENT=7 DEFAULT CHARSET=utf8 /*!50100 TABLESPACE 'x' */ DATA DIRECTORY="/d" /*!50100 PARTITION BY KEY (id) PARTITIONS 2 */`

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/hex"
 	"strings"
 
 	"syncer/change"
@@ -50,18 +51,33 @@ func (t Type) hasCharset() bool {
 	return kind == change.Text || kind == change.Enum || kind == change.Set
 }
 
+// withoutWidth drops a display width that means nothing. Tables that were upgraded
+// from an older MySQL still show one.
+func (t Type) withoutWidth() Type {
+	_, attributes, sized := strings.Cut(string(t), ")")
+	if !sized || !t.integer() && t.Kind() != change.Year || t == "tinyint(1)" || strings.HasSuffix(attributes, "zerofill") {
+		return t
+	}
+	return Type(t.Base() + attributes)
+}
+
 // arguments returns what stands in the type's parentheses.
 func (t Type) arguments() []string {
 	tokens := sqltoken.Split(string(t), 0)
 	tokens.Next()
 	var arguments []string
 	for _, item := range tokens.Term().Inside().List() {
-		arguments = append(arguments, item.Peek().Text)
+		text := item.Next().Text
+		if raw, err := hex.DecodeString(item.Peek().Text); text == "x" && len(item) == 1 && err == nil {
+			text = string(raw)
+		}
+		arguments = append(arguments, text)
 	}
 	return arguments
 }
 
-func (t Type) labels() []string {
+// Labels returns the members of an ENUM or SET, and nil for any other type.
+func (t Type) Labels() []string {
 	if kind := t.Kind(); kind != change.Enum && kind != change.Set {
 		return nil
 	}

@@ -43,7 +43,7 @@ func (c *Column) holds(old *Column) bool {
 	case kind == change.Bit, kind == change.Time, kind == change.DateTime, kind == change.Timestamp:
 		return to.size(0) >= from.size(0)
 	case kind == change.Enum, kind == change.Set:
-		labels, known := to.labels(), from.labels()
+		labels, known := to.Labels(), from.Labels()
 		return len(labels) >= len(known) && slices.Equal(labels[:len(known)], known)
 	case kind == change.Text, kind == change.Binary:
 		return c.holdsString(old)
@@ -83,8 +83,8 @@ func (c *Column) keeps(old *Column) bool {
 	if c.Charset != old.Charset && c.Charset != "utf8mb4" || c.Type.Kind() != old.Type.Kind() {
 		return false
 	}
-	labels := c.Type.labels()
-	return labels != nil && !slices.ContainsFunc(old.Type.labels(), func(label string) bool { return !slices.Contains(labels, label) })
+	labels := c.Type.Labels()
+	return labels != nil && !slices.ContainsFunc(old.Type.Labels(), func(label string) bool { return !slices.Contains(labels, label) })
 }
 
 // spells reports whether old's values keep their bytes and their order in c, as those of a key must.

@@ -6,36 +6,49 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	"syncer/internal/mysqlconn"
 	"syncer/schema"
 )
 
 const (
+	errDenied     = 1044
 	errNoDatabase = 1049
 	errNoTable    = 1146
 )
 
-// Querier is a pool or a connection of mysqlconn, with its sql_mode and time zone
-// unchanged: they decide what SHOW CREATE TABLE prints.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+// Describe returns the definition of a table, or nil if there is none. Its errors are classified.
+func Describe(ctx context.Context, db *sql.DB, database, table string) (*schema.Table, error) {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("describe %s.%s: %w", database, table, mysqlconn.Classify(err))
+	}
+	defer conn.Close()
+	return DescribeOn(ctx, conn, database, table)
 }
 
-// Describe returns the definition of a table, or nil if there is none. Its errors are classified.
-func Describe(ctx context.Context, db Querier, database, table string) (*schema.Table, error) {
-	text, err := showCreate(ctx, db, mysqlconn.QuoteName(database, table))
-	if code := mysqlconn.Code(err); code == errNoDatabase || code == errNoTable {
+// DescribeOn is Describe on a connection of mysqlconn. Its sql_mode and time zone
+// must be unchanged, since they decide what SHOW CREATE TABLE prints.
+func DescribeOn(ctx context.Context, conn *sql.Conn, database, table string) (def *schema.Table, err error) {
+	text, err := showCreate(ctx, conn, mysqlconn.QuoteName(database, table))
+	switch code := mysqlconn.Code(err); {
+	case code == errNoDatabase || code == errNoTable:
 		return nil, nil
+	case err != nil:
+	case strings.Contains(text, "?"):
+		def, err = describeExactly(ctx, conn, database, table)
+	default:
+		def, err = schema.Parse(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("describe %s.%s: %w", database, table, mysqlconn.Classify(err))
 	}
-	return schema.Parse(text)
+	return def, nil
 }
 
-func showCreate(ctx context.Context, db Querier, table string) (text string, err error) {
-	rows, err := db.QueryContext(ctx, "SHOW CREATE TABLE "+table)
+func showCreate(ctx context.Context, conn *sql.Conn, table string) (text string, err error) {
+	rows, err := conn.QueryContext(ctx, "SHOW CREATE TABLE "+table)
 	if err != nil {
 		return "", err
 	}

@@ -58,6 +58,7 @@ func (b bench) follow(t *testing.T, sql string, strict bool) (schema.Verdict, er
 		session.Mode = 1 << 21
 	}
 	before := describe(t, b.source, "t")
+	before.ForeignKeys = nil
 	if _, err := b.src.ExecContext(t.Context(), fmt.Sprintf("SET sql_mode = %d, time_zone = '+05:30', timestamp = 1600000000.1234564, foreign_key_checks = 0; %s",
 		session.Mode, sql)); err != nil {
 		return schema.Verdict{}, err

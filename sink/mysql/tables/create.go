@@ -60,8 +60,11 @@ func (s *session) markUnindexed(ctx context.Context, tables []string) error {
 	if code := mysqlconn.Code(err); code != errNoDatabase && code != errNoTable {
 		return err
 	}
-	return s.exec(ctx, "CREATE DATABASE IF NOT EXISTS _syncer",
-		`CREATE TABLE IF NOT EXISTS _syncer.unindexed (
-			database_name VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL,
-			PRIMARY KEY (database_name, table_name)) ENGINE=InnoDB`, insert)
+	// Two sessions that create one table can deadlock.
+	return (&session{s.conn, "_syncer"}).exclusively(ctx, "unindexed", func() error {
+		return s.exec(ctx, "CREATE DATABASE IF NOT EXISTS _syncer",
+			`CREATE TABLE IF NOT EXISTS _syncer.unindexed (
+				database_name VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL,
+				PRIMARY KEY (database_name, table_name)) ENGINE=InnoDB`, insert)
+	})
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"syncer/internal/mysqlschema"
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 	"syncer/schema"
+	"syncer/schema/statement"
 )
 
 var definitions = map[string]string{
@@ -67,6 +69,35 @@ func TestShardsAreDefinedLikeTheSource(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// SHOW CREATE TABLE prints a question mark for each of these characters.
+func TestCharactersThatMySQLDoesNotShowSurvive(t *testing.T) {
+	server := mysqltest.Shared(t, 0)
+	src, dst := mysqltest.NewDB(t, server), mysqltest.NewDB(t, server)
+	src.Exec(t, `CREATE TABLE t (id INT PRIMARY KEY, mood ENUM('a🚀', 'a😀', 'it''s?') DEFAULT 'a😀', tags SET('🚀', 'b', '😀') COLLATE utf16_bin,
+		marked VARCHAR(9) AS (CONCAT(id, '🚀')), western VARCHAR(9) CHARSET latin1) CHARSET utf8mb4 COLLATE utf8mb4_bin`,
+		"SET NAMES latin1", "ALTER TABLE t ADD accent VARCHAR(20) AS (CONCAT(western, '\xe9'))")
+	def, set := describe(t, setOf(t, src).Databases[0], "t"), setOf(t, dst)
+	must(t, set.Create(t.Context(), spread(1, 1), def))
+	after, err := set.TryAlter(t.Context(), def, "RENAME COLUMN tags TO labels", statement.Session{})
+	must(t, err)
+	c := schema.Change{Before: def, After: after, Moves: map[string]string{"tags": "labels"}}
+	if v := c.Judge(schema.Circumstances{}); v.Inexact {
+		t.Errorf("a rename is judged %+v: from\n%s\nto\n%s", v, def, after)
+	}
+	must(t, set.Alter(t.Context(), spread(1, 1), c, statement.Session{}, func(int) {}))
+	dst.Exec(t, "INSERT t_0 (id, mood, labels, western) VALUES (1, 1, 5, 'x'), (2, DEFAULT, 2, 'y'), (3, 3, 0, 'z')")
+	got := dst.Value(t, "SELECT GROUP_CONCAT(CONCAT_WS(' ', mood, CONVERT(labels USING utf8mb4) COLLATE utf8mb4_bin, marked, accent) ORDER BY id SEPARATOR '|') FROM t_0")
+	if want := "a🚀 🚀,😀 1🚀 xé|a😀 b 2🚀 yé|it's?  3🚀 zé"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+
+	src.Exec(t, "CREATE USER IF NOT EXISTS reader", "GRANT SELECT ON "+src.Name+".* TO reader")
+	reader := setOf(t, &mysqltest.DB{Name: src.Name, DSN: strings.Replace(src.DSN, "root", "reader", 1)}).Databases[0]
+	if _, err := mysqlschema.Describe(t.Context(), reader.Pool, src.Name, "t"); err == nil || !strings.Contains(err.Error(), "GRANT CREATE TEMPORARY TABLES") {
+		t.Errorf("an account that cannot learn the members gets %v", err)
 	}
 }
 

@@ -11,7 +11,12 @@ import (
 	"syncer/schema/statement"
 )
 
-const indexSessions = 2
+const (
+	indexSessions = 2
+	// From this many shards on, the builds keep a server's cores busy between them, and
+	// sharing the scan of each among threads only costs time.
+	manyShards = 4
+)
 
 // BuildIndexes adds the indexes that Create left out. Writes go on meanwhile,
 // except during the build of a FULLTEXT or SPATIAL index.
@@ -25,6 +30,11 @@ func (s *Set) BuildIndexes(ctx context.Context, shards []route.Shard, def *schem
 		tables = slices.DeleteFunc(tables, func(table string) bool { return !slices.Contains(unindexed, table) })
 		bare := def.Bare()
 		return d.eachTable(ctx, tables, indexSessions, func(ctx context.Context, s *session, table string) error {
+			if len(shards) >= manyShards {
+				if err := s.exec(ctx, "SET innodb_parallel_read_threads = 1"); err != nil {
+					return err
+				}
+			}
 			if err := s.alter(ctx, table, schema.Change{Before: bare, After: def}, statement.Session{}); err != nil {
 				return err
 			}
