@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"syncer/internal/testbed"
@@ -65,11 +66,21 @@ func TestWaitFollowsTheLeadAndSigtermHandsOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantMentions(t, follower.Run(t, "wait", "move", "--timeout", "300ms").Want(t, 1).Stderr, "has not caught up")
+
+	// A frozen leader accepts a forwarded request and never answers.
+	leader.Signal(syscall.SIGSTOP)
+	follower.Run(t, "rate", "move", "2").Want(t, 0)
+	leader.Signal(syscall.SIGCONT)
+	if leader = c.whole(t); leader == follower {
+		follower.Run(t, "cluster", "handover").Want(t, 0)
+		leader = c.whole(t)
+	}
+
 	leader.Stop(t)
 	wantMentions(t, leader.Log(), "handing over")
 	follower.Run(t, "rate", "move", "unlimited").Want(t, 0)
 	if err := wait.Wait(); err != nil {
-		t.Fatalf("wait did not outlast the handover: %v", err)
+		t.Fatalf("wait did not outlast the changes of leader: %v", err)
 	}
 	c.wantEveryRow(t, follower)
 }
