@@ -114,7 +114,6 @@ type Progress struct {
 	// Hindrance says why changes are not flowing; it is empty if they are.
 	Hindrance string
 
-	Level               bool
 	Steady, SteadyFor   time.Duration
 	Clean, CleanPasses  int
 	Differences         int64
@@ -130,7 +129,7 @@ func (f Findings) AddProgress(p Progress) {
 	if p.Hindrance != "" {
 		add(Streaming, p.Hindrance, "`syncer wait "+p.Pipeline+"` returns once it has caught up")
 	}
-	if p.Steady < p.SteadyFor || !p.Level && p.SteadyFor > 0 {
+	if p.Steady < p.SteadyFor {
 		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Round(time.Second), p.SteadyFor), "wait")
 	}
 	if p.Clean < p.CleanPasses {

@@ -39,6 +39,7 @@ type Pipeline struct {
 	Positions map[string]string `json:"positions,omitempty"`
 
 	Verification verify.Record `json:"verification,omitzero"`
+	Cutover      Cutover       `json:"cutover,omitzero"`
 	// Book is the authority for a target that has no transactions.
 	Book ledger.Book `json:"book,omitzero"`
 }

@@ -77,7 +77,7 @@ func printKept(cmd *cobra.Command, p *config.Pipeline, table string, since time.
 				return err
 			}
 			heading := fmt.Sprintf("-- store %s, database %s, on %s\n%s\n", store.Name, db.Name, endpoint.Addr(), mysqlsink.RestoreSession)
-			err = mysqlsink.ReadKept(cmd.Context(), endpoint, p.Name, since, func(row mysqlsink.Kept) error {
+			err = mysqlsink.ReadKept(cmd.Context(), endpoint, p.LaneName(store), since, func(row mysqlsink.Kept) error {
 				if table != "" && row.Table != table {
 					return nil
 				}

@@ -44,11 +44,12 @@ type service struct {
 	member      election.Config
 	credentials *credentials.Credentials
 	once        bool
+	freezeFile  string
 	log         *slog.Logger
 }
 
 func runNode(cmd *cobra.Command, flags *runFlags, path string) (err error) {
-	s := service{once: flags.once}
+	s := service{once: flags.once, freezeFile: flags.freezeFile}
 	if s.log, err = newLogger(cmd); err != nil {
 		return err
 	}
@@ -86,7 +87,8 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 		return exitWith(exitUsage, err)
 	}
 	defer cluster.Close()
-	n := node.New(node.Config{File: s.file, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
+	stores := node.Stores{Connector: ends.Connector, Fence: ends.Fence, Examine: preflight.Cutover, At: freezeAt(s.freezeFile)}
+	n := node.New(node.Config{File: s.file, Stores: stores, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
 		c.Connect = ends.Connector(c.Pipeline)
 		return engine.New(c)
 	}})

@@ -23,12 +23,12 @@ const (
 )
 
 type runFlags struct {
-	data, listen          string
-	once                  bool
-	node, raft, advertise string
-	peers                 []string
-	credentials           string
-	cpuProfile            string
+	data, listen           string
+	once                   bool
+	node, raft, advertise  string
+	peers                  []string
+	credentials            string
+	cpuProfile, freezeFile string
 }
 
 func (f *runFlags) addTo(cmd *cobra.Command) {
@@ -43,6 +43,8 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.credentials, "credentials", "", "the members' `directory` from syncer credentials; needed beyond loopback")
 	flags.StringVar(&f.cpuProfile, "cpu-profile", os.Getenv("SYNCER_CPU_PROFILE"), "write a CPU profile to this `file`")
 	flags.Lookup("cpu-profile").Hidden = true
+	flags.StringVar(&f.freezeFile, "freeze-at", "", "for drills: stop the process before the step of a switch that this `file` names")
+	flags.Lookup("freeze-at").Hidden = true
 }
 
 // member checks the flags against each other, and returns what they say of the

@@ -78,6 +78,7 @@ func showStatus(cmd *cobra.Command, client *api.Client, args []string, heading s
 		printDetail(w, status)
 		fmt.Fprintln(w)
 		printVerification(w, status.Name, status.Verification)
+		printCutover(w, status)
 	})
 }
 

@@ -2,6 +2,7 @@ package fence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -69,14 +70,14 @@ func (s *Session) awaitPrepared(ctx context.Context) error {
 	return s.wrap(err)
 }
 
-// Refused counts the errors that the site's triggers have raised since its server
-// started. It is not known if the Performance Schema is off or may not be read.
-func (s *Session) Refused(ctx context.Context) (count int64, known bool) {
+func (s *Session) refused(ctx context.Context) (int64, error) {
 	rows, err := s.query(ctx, "SELECT IFNULL(SUM(sum_errors), 0), @@performance_schema FROM performance_schema.events_statements_summary_by_program"+
 		" WHERE object_type='TRIGGER' AND LEFT(object_name, %d)='%s'", len(s.prefix()), s.prefix())
-	if err != nil || rows[0][1] != "1" {
-		return 0, false
+	if err != nil {
+		return 0, err
 	}
-	count, err = strconv.ParseInt(rows[0][0], 10, 64)
-	return count, err == nil
+	if rows[0][1] != "1" {
+		return 0, errors.New("the Performance Schema is off")
+	}
+	return strconv.ParseInt(rows[0][0], 10, 64)
 }

@@ -196,6 +196,84 @@ paths:
           description: The pipeline.
           content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/arm:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: arm
+      summary: Put the fence's triggers on both sides
+      description: Answers 409 with whatever is in the way.
+      responses:
+        "200":
+          description: The pipeline, armed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/disarm:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: disarm
+      summary: Remove the fence's triggers
+      responses:
+        "200":
+          description: The pipeline, disarmed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/switch:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: switch
+      summary: Move writes to a store
+      description: A 200 says that the outcome is known, not that writes have moved. After a 503, read the pipeline or send the request again.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [to]
+              properties:
+                to: {type: string, description: One of the pipeline's two stores.}
+                dry_run: {type: boolean}
+                skip_gates:
+                  type: array
+                  items: {type: string, enum: [steady, verified, differences, writers, definitions, triggers, foreign-keys, unique-keys, broadcast]}
+      responses:
+        "200":
+          description: The outcome, with every gate.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Switch"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/finish:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: finish
+      summary: End the pipeline for good
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                confirm: {type: boolean, description: Without it nothing is changed.}
+      responses:
+        "200":
+          description: What finishing means.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Farewell"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/writer:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getWriter
+      summary: The store that takes writes, as a long poll
+      description: The member answers by itself, also without a leader. Ignore a reply whose switch is lower than one already seen.
+      parameters:
+        - {name: after, in: query, schema: {type: integer, minimum: 0}, description: Wait until switch is above this.}
+        - {name: timeout_seconds, in: query, schema: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 3600, default: 30}}
+      responses:
+        "200":
+          description: The store, also when the time is up.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Writer"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -323,7 +401,7 @@ components:
   schemas:
     State:
       type: string
-      enum: [starting, waiting, copying, streaming, paused, retrying, stopped]
+      enum: [starting, waiting, copying, streaming, paused, retrying, stopped, switching, finished]
     LagSeconds:
       type: number
       nullable: true
@@ -349,11 +427,11 @@ components:
         pipelines: {type: array, items: {$ref: "#/components/schemas/Pipeline"}}
     Pipeline:
       type: object
-      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards, verification]
+      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards, verification, cutover]
       properties:
         name: {type: string}
         state: {$ref: "#/components/schemas/State"}
-        direction: {type: string, enum: [forward]}
+        direction: {type: string, enum: [forward, reverse]}
         writes_to: {type: string, description: "The store that takes the application's writes."}
         lag_seconds: {$ref: "#/components/schemas/LagSeconds"}
         error: {type: string, description: "What went wrong, where, and how to go on; empty unless retrying or stopped."}
@@ -367,6 +445,68 @@ components:
         sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
         shards: {type: array, items: {$ref: "#/components/schemas/Shard"}}
         verification: {$ref: "#/components/schemas/Verification"}
+        cutover: {$ref: "#/components/schemas/Cutover"}
+    Cutover:
+      type: object
+      required: [armed, switch, pause_seconds, refused_writes, dual_writes, stray_writes, hooks_pending, error]
+      properties:
+        armed: {type: boolean}
+        switch: {type: integer, description: "The number of the last switch; 0 before the first. Numbers rise, with gaps."}
+        switched_at: {type: string, format: date-time}
+        pause_seconds: {type: number, nullable: true, description: "Of the last switch that this leader made."}
+        refused_writes: {type: integer, nullable: true, description: "Since the servers started; null if they cannot tell."}
+        dual_writes: {type: integer, description: "Rows, since this member started."}
+        stray_writes: {type: integer, description: "Rows, since this member started."}
+        last_stray: {$ref: "#/components/schemas/Stray"}
+        hooks_pending: {type: boolean}
+        error: {type: string, description: "What is wrong with a fence, a trigger or a hook. It is being retried."}
+    Stray:
+      type: object
+      required: [at, place, key, transaction]
+      properties:
+        at: {type: string, format: date-time}
+        place: {type: string}
+        key: {type: string}
+        transaction: {type: string}
+    Writer:
+      type: object
+      required: [pipeline, writes_to, switch, switching]
+      properties:
+        pipeline: {type: string}
+        writes_to: {type: string}
+        switch: {type: integer}
+        switching: {type: boolean, description: "Both sides may be closed just now."}
+    Switch:
+      type: object
+      required: [outcome, pause_seconds, gates, pipeline]
+      properties:
+        outcome: {type: string, enum: [switched, unchanged, ready, refused, aborted]}
+        reason: {type: string}
+        pause_seconds: {type: number}
+        gates: {type: array, items: {$ref: "#/components/schemas/Gate"}}
+        pipeline: {$ref: "#/components/schemas/Pipeline"}
+    Gate:
+      type: object
+      required: [name, verdict, reason, problems]
+      properties:
+        name: {type: string}
+        verdict: {type: string, enum: [passed, failed, skipped]}
+        reason: {type: string}
+        problems: {type: array, items: {$ref: "#/components/schemas/Problem"}}
+    Problem:
+      type: object
+      required: [where, what, fix]
+      properties:
+        where: {type: string}
+        what: {type: string}
+        fix: {type: string}
+    Farewell:
+      type: object
+      required: [pipeline, warnings, left_to_do]
+      properties:
+        pipeline: {$ref: "#/components/schemas/Pipeline"}
+        warnings: {type: array, items: {type: string}}
+        left_to_do: {type: array, items: {type: string}}
     Verification:
       type: object
       required: [clean_passes, remaining, frozen, unacknowledged, suspended, steady_seconds, caught_up]

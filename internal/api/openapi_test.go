@@ -116,6 +116,14 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	try(200, pipeline+"verify/cancel", "first", "")
 	try(200, pipeline+"acknowledge", "first", "")
 
+	try(200, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["steady"]}`)
+	try(200, pipeline+"switch", "first", `{"to": "a"}`)
+	try(400, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["drain"]}`)
+	try(400, pipeline+"switch", "first", `{}`)
+	try(409, pipeline+"arm", "first", "")
+	try(200, pipeline+"disarm", "first", "")
+	try(409, pipeline+"finish", "first", `{"confirm": true}`)
+
 	flow.Fail(&engine.HeldStatement{ID: "s1"})
 	s.node.AwaitState(t, "first", node.Stopped)
 	readAll()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"syncer/election"
@@ -48,7 +49,7 @@ func (s *Server) routes() []route {
 		return n.Wait(ctx, c.name)
 	})
 	wait.limit = waitLimit
-	return append(s.verifyRoutes(), []route{
+	return slices.Concat(s.verifyRoutes(), s.cutoverRoutes(), []route{
 		get("/v1/pipelines", func(string) (Pipelines, error) { return Pipelines{n.Pipelines()}, nil }),
 		get("/v1/pipelines/{name}", n.Pipeline),
 		get("/v1/pipelines/{name}/lag", func(name string) (Lag, error) {
@@ -81,7 +82,7 @@ func (s *Server) routes() []route {
 		post("/v1/cluster/handover", single, func(ctx context.Context, c call, r handoverRequest) (node.ClusterStatus, error) {
 			return n.Handover(ctx, c.who, r.To)
 		}),
-	}...)
+	})
 }
 
 func waitLimit(c call) (time.Duration, error) {

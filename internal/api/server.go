@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,6 +40,7 @@ type Server struct {
 	node            *node.Node
 	credentials     *credentials.Credentials // nil: plain HTTP, for loopback only
 	inFlight, waits chan struct{}
+	polls           atomic.Int64
 }
 
 // NewServer returns the API of a node. With credentials it speaks TLS and asks
@@ -103,7 +105,8 @@ func (s *Server) pages() map[string]http.HandlerFunc {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.node, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return map[string]http.HandlerFunc{
-		"/metrics": promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
+		"/metrics":                    promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
+		"/v1/pipelines/{name}/writer": s.pollWriter,
 		"/v1/openapi.yaml": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/yaml")
 			_, _ = w.Write(description) // It fails only if the client has gone.
@@ -139,6 +142,12 @@ func (s *Server) Forwarded() http.Handler {
 	return mux
 }
 
+// extend gives a request that has been read that long for its reply.
+func extend(w http.ResponseWriter, limit time.Duration) error {
+	control := http.NewResponseController(w)
+	return errors.Join(control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Now().Add(limit+readTime)))
+}
+
 // answer applies the limits to a request and sends what dispatch makes of it.
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, route route, who string, dispatch func(context.Context, route, call) reply) {
 	slots := s.inFlight
@@ -161,8 +170,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route route, who
 		replyOf(struct{}{}, err).send(w)
 		return
 	}
-	control := http.NewResponseController(w)
-	if err := errors.Join(control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Now().Add(limit+readTime))); err != nil {
+	if extend(w, limit) != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), limit)

@@ -71,6 +71,9 @@ func readHook(n node) Hook {
 	return hook
 }
 
+// Switchable reports whether an application could write either store.
+func (p *Pipeline) Switchable() bool { return len(p.From.MySQL) > 0 && len(p.To.MySQL) > 0 }
+
 // Reverse returns the pipeline with its ends exchanged. Its error is a fault.Problem.
 func (p *Pipeline) Reverse() (*Pipeline, error) {
 	back := *p

@@ -34,7 +34,7 @@ func (p *Pipeline) shares(store *Store, table Table, shard int) bool {
 		other = p.To
 	}
 	mine, theirs := store.Layout(table.Name), other.Layout(table.Name)
-	if theirs == nil || table.Transform != nil || !mine.SplitsLike(theirs) {
+	if theirs == nil || !p.Switchable() || table.Transform != nil || !mine.SplitsLike(theirs) {
 		return false
 	}
 	same := func(s route.Shard) bool { return other.physical(s) == store.physical(mine.Shards()[shard]) }

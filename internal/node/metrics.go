@@ -50,6 +50,7 @@ func (s samples) pipeline(status Status) {
 	s.gauge("lag_known", "0 while the lag cannot be measured, and its series is absent.", truth(status.LagSeconds != nil))
 	s.known("lag_seconds", "Age of the oldest committed change that is not in the target.", status.LagSeconds)
 	s.verification(status.Verification)
+	s.cutover(status)
 	s.known("copy_seconds_left", "Estimated time until the rows are copied.", status.Copy.SecondsLeft)
 	for _, source := range status.Sources {
 		s := s.with("source", source.Name)

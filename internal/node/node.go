@@ -34,6 +34,7 @@ type Config struct {
 	Cluster *election.Cluster
 	// NewFlow is given a configuration that lacks only Connect.
 	NewFlow func(engine.Config) Flow
+	Stores  Stores
 	Log     *slog.Logger
 	// Once says that the node ends when its pipelines have caught up, so that it verifies nothing.
 	Once bool
@@ -59,6 +60,7 @@ func New(config Config) *Node {
 		if !config.Once {
 			r.changed = verify.NewChanges(p.Verify.Memory())
 		}
+		r.cut = newCut(r)
 		n.runners = append(n.runners, r)
 	}
 	for _, r := range n.runners {
@@ -93,7 +95,9 @@ func (n *Node) Lead(term context.Context) {
 	n.mu.Unlock()
 	var runners sync.WaitGroup
 	for _, r := range n.runners {
-		runners.Go(func() { r.run(term) })
+		for _, job := range []func(context.Context){r.run, r.tendPosts, r.tendTriggers, r.tendHooks} {
+			runners.Go(func() { job(term) })
+		}
 	}
 	runners.Wait()
 }

@@ -37,6 +37,7 @@ type runner struct {
 	retries, stops atomic.Int64
 	changed        *verify.Changes // the keys written lately; nil if the node verifies nothing
 	level          level
+	cut            *cut
 
 	changes wake.Signal // raised after each update of view
 	mu      sync.Mutex
@@ -47,10 +48,11 @@ type runner struct {
 type view struct {
 	// Invariant: no flow runs, or will, under orders older than revision.
 	revision     uint64
-	flow         Flow            // nil between attempts
-	attempt      context.Context // ends with flow
-	last         engine.Status   // of the latest flow of this term that got going
-	fault        error           // the transient fault that is being retried
+	flow         Flow               // nil between attempts
+	attempt      context.Context    // ends with flow
+	end          context.CancelFunc // ends attempt
+	last         engine.Status      // of the latest flow of this term that got going
+	fault        error              // the transient fault that is being retried
 	failingSince time.Time
 }
 
@@ -97,7 +99,7 @@ func (r *runner) run(term context.Context) {
 				v.revision, v.fault = record.Revision, nil
 			}
 		})
-		if checked != nil || record.Paused || r.stop(record) != nil {
+		if checked != nil || record.Paused || record.Cutover.Finished || r.stop(record) != nil {
 			select {
 			case <-checked:
 				checked = nil
@@ -137,8 +139,7 @@ func (r *runner) run(term context.Context) {
 func (r *runner) attempt(term context.Context, record election.Pipeline) (progressed bool, err error) {
 	ctx, cancel := context.WithCancel(term)
 	defer cancel()
-	flow := r.node.NewFlow(engine.Config{
-		Pipeline:   r.pipeline,
+	cfg := engine.Config{
 		ClaimEpoch: r.claimEpoch,
 		Books:      books{r},
 		Orders:     engine.Orders{Recopy: record.Recopy, Statement: engine.Decision(record.Decision)},
@@ -146,9 +147,15 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 		Log:        r.log,
 		Counters:   &r.counters,
 		Changes:    r.changed,
-	})
+	}
+	if err := r.direct(ctx, &cfg); ctx.Err() != nil || r.record().Revision != record.Revision {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	flow := r.node.NewFlow(cfg)
 	flow.SetCopyRate(r.copyRate(record))
-	r.update(func(v *view) { v.flow, v.attempt = flow, ctx })
+	r.update(func(v *view) { v.flow, v.attempt, v.end = flow, ctx, cancel })
 	began, commits := time.Now(), r.counters.Commits.Load()
 
 	var helpers sync.WaitGroup

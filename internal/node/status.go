@@ -15,16 +15,18 @@ type State string
 
 // The states in which no rows flow.
 const (
-	Paused   State = "paused"
-	Retrying State = "retrying" // a fault that can pass by itself
-	Stopped  State = "stopped"  // a fault that needs a person
+	Paused    State = "paused"
+	Retrying  State = "retrying" // a fault that can pass by itself
+	Stopped   State = "stopped"  // a fault that needs a person
+	Switching State = "switching"
+	Finished  State = "finished"
 )
 
 // States lists every state.
 func States() []State {
 	return []State{
 		State(engine.Starting), State(engine.Waiting), State(engine.Copying), State(engine.Streaming),
-		Paused, Retrying, Stopped,
+		Paused, Retrying, Stopped, Switching, Finished,
 	}
 }
 
@@ -48,6 +50,7 @@ type Status struct {
 	Sources       []Source            `json:"sources"`
 	Shards        []engine.LaneStatus `json:"shards"` // one for each target database
 	Verification  Verification        `json:"verification"`
+	Cutover       CutoverStatus       `json:"cutover"`
 }
 
 // Source describes one source server. Positions are GTID sets.
@@ -81,10 +84,15 @@ func (n *Node) Pipeline(name string) (Status, error) {
 }
 
 func (r *runner) status() Status {
-	record, v := r.record(), r.look()
+	record := r.record()
+	s := r.flowStatus(record, r.look())
+	r.showCutover(&s, record.Cutover)
+	return s
+}
+
+func (r *runner) flowStatus(record election.Pipeline, v view) Status {
 	s := Status{
-		Name: r.pipeline.Name, State: State(engine.Starting), Direction: "forward", WritesTo: r.pipeline.From.Name,
-		From: r.pipeline.From.Name, To: r.pipeline.To.Name, Epoch: record.Epoch, CopyRate: r.copyRate(record),
+		Name: r.pipeline.Name, State: State(engine.Starting), Epoch: record.Epoch, CopyRate: r.copyRate(record),
 		Sources: []Source{}, Shards: []engine.LaneStatus{}, Verification: r.verification(record.Verification, time.Time{}),
 	}
 	if v.flow != nil && v.attempt.Err() == nil {

@@ -109,6 +109,8 @@ func (n *Node) Verify(ctx context.Context, who, name string, request verify.Requ
 // halted refuses on behalf of a pipeline that will not run until a person acts.
 func (r *runner) halted(record election.Pipeline) error {
 	switch name, stop := r.pipeline.Name, r.stop(record); {
+	case record.Cutover.Finished:
+		return r.refuseFinished()
 	case stop != nil:
 		return election.Refusal(fmt.Sprintf("pipeline %s is stopped: %s", name, stop.Cause))
 	case record.Paused:

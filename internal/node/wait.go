@@ -82,6 +82,8 @@ func (r *runner) await(ctx context.Context, patience time.Duration) error {
 		changed := r.changes.Next()
 		record, v := r.record(), r.look()
 		switch name, halted := r.pipeline.Name, r.halted(record); {
+		case record.Cutover.Finished:
+			return nil
 		case halted != nil:
 			return halted
 		case v.flow == nil && v.fault != nil && patience > 0 && time.Since(v.failingSince) > patience:

@@ -81,6 +81,14 @@ func (f facts) shards(store *config.Store, table string) []shard {
 	return shards
 }
 
+// moving leaves out the shards that both of a pipeline's stores have.
+func (f facts) moving(p *config.Pipeline, store *config.Store, table config.Table) (shards []shard) {
+	for _, s := range p.Shards(store, table) {
+		shards = append(shards, f[store][s.Database].shard(s))
+	}
+	return shards
+}
+
 func (s site) shard(of route.Shard) shard { return shard{place{s.database, of.Table}, s.server} }
 
 // found returns the shard's table, or nil if the account sees none.

@@ -61,7 +61,7 @@ func (all *surveys) plan(f facts, p *config.Pipeline) {
 			s := all.of(source.server)
 			s.sources = append(s.sources, source.place)
 		}
-		for _, target := range f.shards(p.To, t.Name) {
+		for _, target := range f.moving(p, p.To, t) {
 			s, key := all.of(target.server), copyOf{p.Name, target.database, t.Name}
 			s.targets[key] = append(s.targets[key], target.place)
 		}

@@ -22,11 +22,16 @@ type flow struct {
 	table    config.Table
 }
 
+func newJudgement(file *config.File, f facts) *judgement {
+	return &judgement{file: file, facts: f, findings: findings{index: map[findingKey]*finding{}}, outputs: map[flow]*schema.Table{}}
+}
+
 func judge(file *config.File, f facts) Report {
-	j := &judgement{file: file, facts: f, findings: findings{index: map[findingKey]*finding{}}, outputs: map[flow]*schema.Table{}}
+	j := newJudgement(file, f)
 	for _, p := range file.Pipelines {
 		j.sourceServers(p)
 		j.targetServers(p)
+		j.passiveServers(p)
 		read := map[identity]bool{}
 		for _, t := range p.Tables {
 			for _, s := range f.shards(p.From, t.Name) {
@@ -43,7 +48,7 @@ func judge(file *config.File, f facts) Report {
 // leniency says how grave a flaw of the flow is. Once its copy has begun, or may
 // have on a target that does not answer, the running pipeline is the judge.
 func (j *judgement) leniency(f flow) severity {
-	if slices.ContainsFunc(j.shards(f.pipeline.To, f.table.Name), func(s shard) bool {
+	if slices.ContainsFunc(j.moving(f.pipeline, f.pipeline.To, f.table), func(s shard) bool {
 		return s.begun(f.pipeline, f.table.Name) || fault.IsTransient(s.server.err)
 	}) {
 		return warning

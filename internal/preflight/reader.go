@@ -7,6 +7,7 @@ import (
 	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
+	"syncer/loopguard"
 	"syncer/schema"
 )
 
@@ -32,7 +33,7 @@ func (r reader) query(ctx context.Context, sql string, each func(row []string)) 
 // somebody holds locked must not hang the check.
 const readVariables = `SET sql_mode = '', lock_wait_timeout = 10;
 	SHOW GLOBAL VARIABLES WHERE variable_name IN ('version', 'server_uuid', 'lower_case_table_names', 'partial_revokes',
-	'log_bin', 'gtid_mode', 'binlog_format', 'binlog_row_image', 'binlog_row_metadata', 'log_replica_updates', 'log_slave_updates',
+	'log_bin', 'log_bin_trust_function_creators', 'gtid_mode', 'binlog_format', 'binlog_row_image', 'binlog_row_metadata', 'log_replica_updates', 'log_slave_updates',
 	'read_only', 'innodb_read_only', 'max_allowed_packet', 'sql_generate_invisible_primary_key', 'sql_require_primary_key')`
 
 func (r reader) variables(ctx context.Context) error {
@@ -130,10 +131,11 @@ func (r reader) eachTable(ctx context.Context, places []place, before, after str
 	return nil
 }
 
-// dependents finds the triggers on tables and the foreign keys that point at them.
+// dependents finds the triggers on tables, but for those that know a lane when they see one,
+// and the foreign keys that point at them.
 func (r reader) dependents(ctx context.Context, databases []string) error {
 	sql := `SELECT event_object_schema, event_object_table, 'trigger', trigger_name FROM information_schema.triggers
-		WHERE event_object_schema IN ` + quoteList(databases) + `;
+		WHERE LOCATE('` + loopguard.LaneVariable + `', action_statement) = 0 AND event_object_schema IN ` + quoteList(databases) + `;
 		SELECT DISTINCT unique_constraint_schema, referenced_table_name, 'key', CONCAT(constraint_schema, '.', table_name)
 		FROM information_schema.referential_constraints WHERE unique_constraint_schema IN ` + quoteList(databases)
 	return r.query(ctx, sql, func(row []string) {

@@ -13,7 +13,7 @@ import (
 // or nil if that is unknown; read holds every table that the pipeline reads.
 func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]bool) {
 	p := f.pipeline
-	for _, s := range j.shards(p.To, f.table.Name) {
+	for _, s := range j.moving(p, p.To, f.table) {
 		if !s.server.known() {
 			continue
 		}

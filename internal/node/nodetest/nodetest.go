@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"syncer/cutover"
+	"syncer/cutover/fence"
 	"syncer/election"
 	"syncer/internal/config"
 	"syncer/internal/engine"
@@ -64,7 +66,11 @@ func StartUnchecked(t testing.TB, dir string) *Node {
 		t.Fatal(err)
 	}
 	n := &Node{flows: map[string]chan *Flow{"first": make(chan *Flow, 100), "second": make(chan *Flow, 100)}}
-	n.Node = node.New(node.Config{File: parsed, Cluster: cluster, Log: log, NewFlow: func(c engine.Config) node.Flow {
+	// Nothing is behind the stores, so the gate that examines them stays shut.
+	stores := node.Stores{Fence: func(*config.Pipeline) fence.Fence { return nil }, Examine: func(context.Context, *config.Pipeline) cutover.Findings {
+		return cutover.Findings{cutover.Servers: {{Where: "every store", What: "it has no server", Fix: "start one"}}}
+	}}
+	n.Node = node.New(node.Config{File: parsed, Stores: stores, Cluster: cluster, Log: log, NewFlow: func(c engine.Config) node.Flow {
 		return &Flow{Config: c, running: n.flows[c.Pipeline.Name], fault: make(chan error, 1), caughtUp: make(chan struct{})}
 	}})
 	ctx, cancel := context.WithCancel(context.Background())

@@ -1,0 +1,30 @@
+package ends
+
+import (
+	"fmt"
+
+	"syncer/cutover"
+	"syncer/cutover/fence"
+	"syncer/internal/config"
+)
+
+// Fence returns the fence of a pipeline as the file has it.
+func Fence(p *config.Pipeline) (f fence.Fence) {
+	if !p.Switchable() {
+		return nil
+	}
+	for side, store := range []*config.Store{cutover.From: p.From, cutover.To: p.To} {
+		sites := make(fence.Fence, len(store.MySQL))
+		for i, db := range store.MySQL {
+			sites[i] = fence.Site{Pipeline: p.Name, Side: cutover.Side(side), Where: fmt.Sprintf("store %s, database %s", store.Name, db.Name),
+				Endpoint: db.Endpoint, Lanes: p.LaneName(store), DualWrite: p.DualWrite}
+		}
+		for _, table := range p.Tables {
+			for _, shard := range p.Shards(store, table) {
+				sites[shard.Database].Tables = append(sites[shard.Database].Tables, shard.Table)
+			}
+		}
+		f = append(f, sites...)
+	}
+	return f
+}

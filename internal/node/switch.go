@@ -1,0 +1,209 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"syncer/cutover"
+	"syncer/election"
+	"syncer/internal/config"
+	"syncer/internal/engine"
+	"syncer/internal/suggest"
+	"syncer/internal/wake"
+)
+
+// turnableFlow is a Flow that can be turned round, as engine.Flow can.
+type turnableFlow interface {
+	Prepare(ctx context.Context, back *config.Pipeline, connect engine.Connector, turn uint64) (*engine.Turn, error)
+}
+
+var _ turnableFlow = (*engine.Flow)(nil)
+
+// SwitchRequest asks for a store to take a pipeline's writes.
+type SwitchRequest struct {
+	To        string   `json:"to"`
+	DryRun    bool     `json:"dry_run,omitempty"`
+	SkipGates []string `json:"skip_gates,omitempty"`
+}
+
+// Outcome is what became of a SwitchRequest.
+type Outcome string
+
+// The outcomes. Only after Switched and Unchanged does the store take writes.
+const (
+	Switched  Outcome = "switched"
+	Unchanged Outcome = "unchanged" // it took them already
+	Ready     Outcome = "ready"     // a dry run has passed the gates
+	Refused   Outcome = "refused"   // by a gate
+	Aborted   Outcome = "aborted"   // writes stay where they were
+)
+
+// SwitchReport answers a SwitchRequest.
+type SwitchReport struct {
+	Outcome      Outcome        `json:"outcome"`
+	Reason       string         `json:"reason,omitempty"` // of an abort, or of a fault that came too late for one
+	PauseSeconds float64        `json:"pause_seconds"`
+	Gates        []cutover.Gate `json:"gates"`
+	Pipeline     Status         `json:"pipeline"`
+}
+
+// Switch moves a pipeline's writes. An error other than a refusal leaves the outcome unknown.
+func (n *Node) Switch(ctx context.Context, who, name string, request SwitchRequest) (report SwitchReport, err error) {
+	report.Gates = []cutover.Gate{}
+	report.Pipeline, err = n.alone(ctx, name, func(ctx context.Context, r *runner) error {
+		to, err := r.side(request)
+		if err != nil {
+			return err
+		}
+		if c := r.record().Cutover; c.Writer == to && !c.Switching() {
+			report.Outcome = Unchanged
+			return nil
+		}
+		if err := r.refuseFinished(); err != nil {
+			return err
+		}
+		found, err := r.examine(ctx)
+		if err != nil {
+			return err
+		}
+		var open bool
+		switch report.Gates, open = found.Judge(to, request.SkipGates); {
+		case !open:
+			report.Outcome = Refused
+		case request.DryRun:
+			report.Outcome = Ready
+		default:
+			return r.switchTo(ctx, who, to, &report)
+		}
+		return nil
+	})
+	if report.Outcome == Refused && !request.DryRun {
+		n.Log.Warn("a gate has refused a switch", "pipeline", name, "who", who)
+	}
+	return report, err
+}
+
+func (r *runner) side(request SwitchRequest) (cutover.Side, error) {
+	for _, gate := range request.SkipGates {
+		if !slices.Contains(cutover.Skippable(), gate) {
+			return 0, BadRequest{fmt.Errorf("%q is not a gate that can be skipped; those are %s", gate, strings.Join(cutover.Skippable(), ", "))}
+		}
+	}
+	stores := []string{cutover.From: r.pipeline.From.Name, cutover.To: r.pipeline.To.Name}
+	side := slices.Index(stores, request.To)
+	if side < 0 {
+		return 0, BadRequest{fmt.Errorf("pipeline %s has no store %q; %s", r.pipeline.Name, request.To, suggest.Fix(request.To, stores))}
+	}
+	return cutover.Side(side), nil
+}
+
+// awaitStart gives a flow that is starting the time to, for until it has the log may be behind the fences.
+func (r *runner) awaitStart(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, settled)
+	defer cancel()
+	for r.starting() && wake.After(ctx, 5*time.Millisecond) {
+	}
+}
+
+func (r *runner) starting() bool {
+	state := r.status().State
+	return state == State(engine.Starting) || state == Retrying && errors.Is(r.look().fault, engine.ErrTurned)
+}
+
+// examine gathers what stands in the way of turning the pipeline round. It writes nothing.
+func (r *runner) examine(ctx context.Context) (cutover.Findings, error) {
+	c, policy := r.record().Cutover, r.pipeline.Cutover
+	present, err := r.directed(c.Writer)
+	if err != nil {
+		return nil, err
+	}
+	found := r.node.Stores.Examine(ctx, present)
+	found.Add(cutover.Writers, r.cut.keeper.Fence.Writers(ctx, policy.MaxPause)...)
+	status := r.status()
+	v := status.Verification
+	progress := cutover.Progress{Pipeline: r.pipeline.Name, Steady: time.Duration(v.SteadySeconds * float64(time.Second)), SteadyFor: policy.SteadyFor,
+		Clean: v.CleanPasses, CleanPasses: policy.CleanVerifies, Differences: v.Remaining, SuspendedBy: v.Suspended}
+	if status.State != State(engine.Streaming) || c.Phase != cutover.Steady {
+		progress.Hindrance = strings.TrimSuffix(fmt.Sprintf("it is %s: %s", status.State, cmp.Or(status.Error, status.Cutover.Error)), ": ")
+	}
+	for _, up := range r.upstream {
+		if !up.record().Cutover.Finished {
+			progress.UnfinishedUpstreams = append(progress.UnfinishedUpstreams, up.pipeline.Name)
+		}
+	}
+	found.AddProgress(progress)
+	return found, context.Cause(ctx)
+}
+
+func (r *runner) switchTo(ctx context.Context, who string, to cutover.Side, report *SwitchReport) error {
+	detail := "to " + r.store(to)
+	for _, gate := range report.Gates {
+		if gate.Verdict == cutover.Skipped {
+			detail += ", skipping " + string(gate.Name)
+		}
+	}
+	if err := r.audit(ctx, who, "switch", detail); err != nil {
+		return err
+	}
+	var pause time.Duration
+	err := r.arm(ctx)
+	if err == nil {
+		pause, err = r.turn(ctx, to)
+	}
+	if report.PauseSeconds = pause.Seconds(); pause > 0 {
+		r.cut.pause.Store(new(pause.Seconds()))
+	}
+	if err != nil {
+		report.Reason = err.Error()
+	}
+	switch c := r.record().Cutover; {
+	case c.Switching() || err != nil && !r.node.Leading():
+		return fmt.Errorf("the switch has not ended, and goes on or aborts by itself; see `syncer status %s`: %s", r.pipeline.Name, report.Reason)
+	case c.Writer == to:
+		report.Outcome = Switched
+		r.log.Info("switched", "to", r.store(to), "pause", pause.String())
+	default:
+		report.Outcome = Aborted
+		r.log.Warn("switch aborted", "error", err, "pause", pause.String())
+	}
+	return nil
+}
+
+func (r *runner) turn(ctx context.Context, to cutover.Side) (pause time.Duration, err error) {
+	back, err := r.directed(to)
+	if err != nil {
+		return 0, err
+	}
+	record, v := r.record(), r.look()
+	flow, ok := v.flow.(turnableFlow)
+	if !ok || v.revision != record.Revision || record.Cutover.Writer == to || !record.Cutover.Armed {
+		return 0, cutover.ErrMoved
+	}
+	number := record.Cutover.Number + 1
+	turn, err := flow.Prepare(ctx, back, r.node.Stores.Connector(back), number)
+	if err != nil {
+		return 0, err
+	}
+	defer turn.Close()
+	// From here on it must not matter whether the caller stays.
+	term := r.node.currentTerm()
+	if term == nil {
+		return 0, election.ErrUnavailable
+	}
+	err = holding(ctx, r.cut.posts, func() (err error) {
+		pause, err = r.cut.keeper.Switch(term, number, func(ctx context.Context) error {
+			if err := turn.Complete(ctx); err != nil {
+				return err
+			}
+			v.end() // Or it would take the first writes on the other side for strays.
+			return nil
+		})
+		return err
+	})
+	return pause, err
+}
