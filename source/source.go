@@ -85,4 +85,7 @@ type Rows interface {
 type Range struct {
 	After, Through  change.Row
 	Limit, MaxBytes int
+	// Each, if set, lets a reader hand over the rows as they arrive, and return none.
+	// They are valid only during the call, and MaxBytes does not count them.
+	Each func(change.Row) error
 }

@@ -15,7 +15,8 @@ const (
 	weightPerPart = 16 << 10
 	leastWeight   = 2 << 20
 	mostWeight    = 8 << 20
-	// scanBytes bounds the rows that are in memory at once.
+	// One scan is at most scanRows, and scanBytes if its rows must be held at once.
+	scanRows  = 16384
 	scanBytes = 2 << 20
 	// firstRows is small because nothing is known yet of the other parts' density.
 	firstRows = 256
@@ -123,16 +124,22 @@ func (s *screener) follow(ctx context.Context, v View, keys span) (whole bool, e
 // scan tallies up to limit rows of a part, or fewer if enough says so.
 func (s *screener) scan(ctx context.Context, v View, part int, keys span, limit int, enough func() bool) (last change.Row, more bool, err error) {
 	each := s.tally.find
+	var pairs pairing
 	if part < s.table.Origins {
 		each = func(shard int, key, row change.Row) {
 			s.tally.expect(shard, key, row)
-			s.totals.add(row)
+			if s.totals.add(row); s.table.Mirrored {
+				pairs.add(key, row)
+			}
 		}
 	}
 	r := source.Range{After: keys.after, Through: keys.through, MaxBytes: scanBytes}
 	for {
-		r.Limit = limit - s.counts[part]
+		r.Limit = min(limit-s.counts[part], scanRows)
 		got, err := v.Scan(ctx, part, r, each)
+		if err == nil {
+			err = pairs.find(ctx, v, s.tally)
+		}
 		s.counts[part] += got.Rows
 		s.tally.weight += got.Rows // A row that a filter leaves out took time too.
 		if err != nil || !got.More || s.counts[part] >= limit || enough() {

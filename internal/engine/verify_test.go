@@ -51,6 +51,7 @@ type meddler struct {
 }
 
 func (m meddler) Scan(ctx context.Context, at source.Place, shape *change.Table, r source.Range) ([]change.Row, bool, error) {
+	r.Each = nil
 	rows, more, err := m.Reader.Scan(ctx, at, shape, r)
 	return m.converted(shape, rows), more, err
 }

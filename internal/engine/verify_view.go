@@ -62,7 +62,7 @@ func (v *view) addWitnesses() {
 				continue
 			}
 		}
-		if sources[i] = in.Columns[from].Name; column.Kind.Witnessed() {
+		if sources[i] = in.Columns[from].Name; column.Kind.Witnessed() && v.mirror() == nil {
 			in.Columns, out.Columns = append(in.Columns, change.WitnessOf(in.Columns[from])), append(out.Columns, change.WitnessOf(column))
 		}
 	}
@@ -100,16 +100,21 @@ func (v *view) LastKey(ctx context.Context, index int) (change.Row, error) {
 	return p.LastKey(ctx, p.place, p.shape)
 }
 
-func (v *view) Scan(ctx context.Context, index int, r source.Range, each func(shard int, key, row change.Row)) (verify.Scanned, error) {
+func (v *view) Scan(ctx context.Context, index int, r source.Range, each func(shard int, key, row change.Row)) (got verify.Scanned, err error) {
 	p, err := v.open(ctx, index)
 	if err != nil {
-		return verify.Scanned{}, err
+		return got, err
 	}
-	rows, more, err := p.Scan(ctx, p.place, p.shape, r)
-	if err != nil || len(rows) == 0 {
-		return verify.Scanned{}, err
+	r.Each = func(row change.Row) error {
+		got.Rows, got.Last = got.Rows+1, p.shape.AppendKey(got.Last[:0], row)
+		return v.pass(&p, got.Last, row, each)
 	}
-	return verify.Scanned{Rows: len(rows), Last: p.shape.AppendKey(nil, rows[len(rows)-1]), More: more}, v.pass(p, rows, each)
+	var rows []change.Row
+	rows, got.More, err = p.Scan(ctx, p.place, p.shape, r)
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = r.Each(rows[i])
+	}
+	return got, err
 }
 
 func (v *view) lookUp(ctx context.Context, index int, keys []change.Row, each func(shard int, key, row change.Row)) (size int, err error) {
@@ -121,35 +126,32 @@ func (v *view) lookUp(ctx context.Context, index int, keys []change.Row, each fu
 		return 0, err
 	}
 	rows, err := p.Lookup(ctx, p.place, p.shape, keys)
-	if err != nil {
-		return 0, err
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = v.pass(&p, p.shape.AppendKey(nil, rows[i]), rows[i], each)
 	}
-	return totalBytes(rows), v.pass(p, rows, each)
+	return totalBytes(rows), err
 }
 
-// pass hands on a part's rows as the target holds them, or should.
-func (v *view) pass(p part, rows []change.Row, each func(shard int, key, row change.Row)) error {
-	for _, row := range rows {
-		v.scratch = v.scratch[:0]
-		if p.shard >= 0 {
-			v.scratch = p.shape.AppendKey(v.scratch, row)
-			each(p.shard, v.scratch, row)
-			continue
-		}
-		at, err := v.plan.place(&v.scratch, row)
-		if err != nil {
-			return v.flow.misfit(v.plan, row, "in "+p.place.String(), err)
-		}
-		if at.row == nil {
-			continue
-		}
-		if v.plan.transform != nil { // It has left the witnesses behind.
-			start := len(v.scratch)
-			v.scratch = append(append(v.scratch, at.row...), row.Skip(len(v.plan.in.Columns))...)
-			at.row = v.scratch[start:]
-		}
-		each(at.shard, at.key, at.row)
+// pass hands on a part's row as the target holds it, or should.
+func (v *view) pass(p *part, key, row change.Row, each func(shard int, key, row change.Row)) error {
+	if p.shard >= 0 {
+		each(p.shard, key, row)
+		return nil
 	}
+	v.scratch = v.scratch[:0]
+	at, err := v.plan.place(&v.scratch, row)
+	if err != nil {
+		return v.flow.misfit(v.plan, row, "in "+p.place.String(), err)
+	}
+	if at.row == nil {
+		return nil
+	}
+	if v.plan.transform != nil { // It has left the witnesses behind.
+		start := len(v.scratch)
+		v.scratch = append(append(v.scratch, at.row...), row.Skip(len(v.plan.in.Columns))...)
+		at.row = v.scratch[start:]
+	}
+	each(at.shard, at.key, at.row)
 	return nil
 }
 

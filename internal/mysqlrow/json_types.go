@@ -38,7 +38,7 @@ type untypedRow struct {
 // always belong together: a row that changed meanwhile is replaced by its newer
 // image, and one that was deleted is left out. Other rows cost no statement.
 func typeJSON(ctx context.Context, conn Querier, src Source, rows []change.Row, forUpdate bool) ([]change.Row, error) {
-	if !slices.ContainsFunc(src.Shape.Columns, func(c change.Column) bool { return c.Kind == change.JSON }) {
+	if !hasJSON(src.Shape) {
 		return rows, nil
 	}
 	t := typist{src: src, forUpdate: forUpdate, store: newRowStore(src.Shape), paths: map[string]string{}}

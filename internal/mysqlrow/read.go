@@ -42,7 +42,11 @@ const sampleRows = 8
 // instant: each is as it stood at some moment during the call.
 func Scan(ctx context.Context, conn Querier, src Source, r Range) (rows []change.Row, more bool, err error) {
 	order, err := readKeyOrder(ctx, conn, src)
-	for more = true; err == nil && more && len(rows) == 0; {
+	streams := r.Each != nil && !hasJSON(src.Shape) // JSON takes further statements.
+	if more = true; err == nil && streams {
+		more, err = streamText(ctx, conn, src, order, r)
+	}
+	for !streams && err == nil && more && len(rows) == 0 {
 		if rows, more, err = scanText(ctx, conn, src, order, r); err == nil && len(rows) > 0 {
 			// Every row may be deleted while we ask about its JSON; then we read on.
 			r.After = src.Shape.AppendKey(nil, rows[len(rows)-1])
@@ -77,6 +81,23 @@ func scanText(ctx context.Context, conn Querier, src Source, order keyOrder, r R
 		}
 		r.After, maxBytes = src.Shape.AppendKey(nil, rows[len(rows)-1]), max(maxBytes, size)
 	}
+}
+
+// streamText passes a range to r.Each with one statement and no copy.
+func streamText(ctx context.Context, conn Querier, src Source, order keyOrder, r Range) (more bool, err error) {
+	left, store := orUnlimited(r.Limit), newRowStore(src.Shape)
+	sql := fmt.Appendf(order.appendRange(src.appendSelect(nil), r.After, r.Through), " LIMIT %d", left+1)
+	err = conn.Query(ctx, sql, func(wire change.Row) error {
+		if left--; left < 0 {
+			return nil
+		}
+		return r.Each(store.respell(wire))
+	})
+	return left < 0, err
+}
+
+func hasJSON(shape *change.Table) bool {
+	return slices.ContainsFunc(shape.Columns, func(c change.Column) bool { return c.Kind == change.JSON })
 }
 
 func orUnlimited(limit int) int {
