@@ -107,6 +107,7 @@ type Sum struct {
 type Cursor struct {
 	Table   int          `json:"table"` // among Tables; those before it are done
 	After   change.Row   `json:"after,omitempty"`
+	Mirror  change.Row   `json:"mirror,omitempty"` // the last key walked in a Mirrored target
 	Sorter  sorter       `json:"sorter"`
 	Pending []Difference `json:"pending,omitempty"` // found, but neither repaired nor listed yet
 }

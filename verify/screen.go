@@ -18,8 +18,9 @@ const (
 	// One scan is at most scanRows, and scanBytes if its rows must be held at once.
 	scanRows  = 16384
 	scanBytes = 2 << 20
-	// firstRows is small because nothing is known yet of the other parts' density.
-	firstRows = 256
+	// The first range is small because nothing is known yet of the other parts' density.
+	firstRows     = 256
+	firstPerShard = 32
 	// shrink is the factor by which a range that proved too large is cut, and the
 	// most by which one grows.
 	shrink = 4
@@ -53,7 +54,7 @@ type screener struct {
 
 func newScreener(t Table, sides Sides, money map[string]string, most int) *screener {
 	return &screener{table: t, sides: sides, money: money, most: most,
-		tally: newTally(t), counts: make([]int, t.parts()), rows: firstRows}
+		tally: newTally(t), counts: make([]int, t.parts()), rows: max(firstRows, firstPerShard*len(t.Shards)/t.Origins)}
 }
 
 func (s *screener) aim() int { return min(max(s.table.parts()*weightPerPart, leastWeight), mostWeight) }

@@ -25,7 +25,7 @@ type tableCheck struct {
 }
 
 func (c *tableCheck) all(ctx context.Context) error {
-	steps := []func(context.Context) error{c.everyRow}
+	steps := []func(context.Context) error{c.everyRow, c.unmatchedKeys}
 	if c.report.Mode != Full {
 		c.reported = map[string]bool{}
 		steps = []func(context.Context) error{c.sample, c.changedKeys, c.openKeys}

@@ -30,10 +30,16 @@ type Table struct {
 	Origins   int
 	Shards    []string // the target's, named for people
 	Broadcast bool     // every target shard has every row
+	Mirrored  bool     // its views implement Mirrored
 	Estimate  int64    // of the origin's rows
 }
 
-func (t Table) parts() int { return t.Origins + len(t.Shards) }
+func (t Table) parts() int {
+	if t.Mirrored {
+		return t.Origins
+	}
+	return t.Origins + len(t.Shards)
+}
 
 // copies is how often the target holds each row.
 func (t Table) copies() int {
