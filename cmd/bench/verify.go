@@ -21,8 +21,8 @@ const (
 	verifyGoal     = 1.5
 )
 
-// measureVerify times a whole `syncer verify` against reading both sides at once and
-// throwing the rows away, undecoded. It returns the floor's result first.
+// measureVerify times a whole `syncer verify` against reading both sides and throwing
+// the rows away, undecoded: at once, which is the floor and comes first, and in turn.
 func (r *rig) measureVerify(ctx context.Context) ([]result, error) {
 	node, err := r.streamingNode(ctx, verifyWorkload)
 	if node != nil {
@@ -31,9 +31,10 @@ func (r *rig) measureVerify(ctx context.Context) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := []result{{name: "floor", units: r.rows}, {name: "syncer", units: r.rows}}
+	results := []result{{name: "floor", units: r.rows}, {name: "in turn", units: r.rows}, {name: "syncer", units: r.rows}}
 	runs := []func(context.Context) (testbed.Usage, error){
-		r.selectBothSides,
+		func(ctx context.Context) (testbed.Usage, error) { return r.selectBothSides(ctx, 2) },
+		func(ctx context.Context) (testbed.Usage, error) { return r.selectBothSides(ctx, 1) },
 		func(ctx context.Context) (testbed.Usage, error) { return r.verify(ctx, node) },
 	}
 	for range r.repeats {
@@ -51,9 +52,10 @@ func (r *rig) measureVerify(ctx context.Context) ([]result, error) {
 	return results, r.migration.Comparison().Check(ctx)
 }
 
-func (r *rig) selectBothSides(ctx context.Context) (testbed.Usage, error) {
+func (r *rig) selectBothSides(ctx context.Context, atOnce int) (testbed.Usage, error) {
 	layout := r.migration.Comparison()
 	sides, ctx := errgroup.WithContext(ctx)
+	sides.SetLimit(atOnce)
 	for _, tables := range [][]testbed.Table{layout.Sources, layout.Shards} {
 		sides.Go(func() error { return selectAll(ctx, tables) })
 	}

@@ -116,7 +116,7 @@ func awaitPass(ctx context.Context, client *api.Client, name, id string, show fu
 		if time.Since(healthyAt) > verifyPatience && err != nil {
 			return verifyResult{}, exitWith(exitUnreachable, fmt.Errorf("%w; %s", err, goesOn))
 		}
-		if !wake.After(ctx, min(5*time.Millisecond+time.Since(began)/50, 500*time.Millisecond)) {
+		if !wake.After(ctx, min(5*time.Millisecond+time.Since(began)/100, 500*time.Millisecond)) {
 			return verifyResult{}, exitWith(exitUnreachable, errors.New("interrupted; "+goesOn))
 		}
 	}

@@ -39,7 +39,7 @@ func (s *sides) bind(ctx context.Context, w *window) (err error) {
 			in = shape
 		} else if exists && signature(shape) != signature(in) {
 			return fault.Problem{Where: "table " + s.table.name, What: "its source shards do not all have the same columns",
-				Fix: "finish the schema change on " + o.Place.String() + " and the others, then verify again"}
+				Fix: "finish the schema change on " + o.String() + " and the others, then verify again"}
 		}
 		v.gone = append(v.gone, !exists)
 	}
