@@ -1,7 +1,8 @@
 # ARGS go to the command behind a target: make bench ARGS='-workloads copy'
 
 # The test that runs pt-online-schema-change is built where that is installed, and always in CI.
-TAGS ?= $(if $(shell command -v pt-online-schema-change),percona)
+# Likewise kcat reads the topics; without it, franz-go does.
+TAGS ?= $(if $(shell command -v pt-online-schema-change),percona),$(if $(shell command -v kcat),kcat)
 
 .PHONY: test lint soak bench check
 
@@ -17,7 +18,7 @@ bench:
 
 lint:
 	go mod tidy -diff
-	go vet -tags soak,percona ./...
+	go vet -tags soak,percona,kcat ./...
 	.ci/golangci-lint run
 
 check: lint test

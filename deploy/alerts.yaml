@@ -8,7 +8,7 @@ groups:
         annotations:
           summary: "Pipeline {{ $labels.pipeline }} needs a person; syncer status says why and how to go on."
       - alert: SyncerLagUnknown
-        expr: max by (job, pipeline) (syncer_lag_known) == 0 unless on (job, pipeline) syncer_pipeline_state{state=~"paused|stopped"} == 1
+        expr: max by (job, pipeline) (syncer_lag_known) == 0 unless on (job, pipeline) syncer_pipeline_state{state=~"paused|stopped|finished"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -67,6 +67,22 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The lead keeps moving; look for a slow disk, network or CPU."
+      - alert: SyncerDeadLetters
+        expr: max by (job, pipeline) (syncer_dead_letters) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} has set rows aside that its target rejected; see syncer dead-letters."
+      - alert: SyncerStrayWrites
+        expr: max by (job, pipeline) (increase(syncer_stray_writes_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Pipeline {{ $labels.pipeline }} has undone writes to the side that takes none; see syncer status and syncer kept."
+      - alert: SyncerCutoverFailing
+        expr: max by (job, pipeline) (syncer_cutover_failing) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "A fence, trigger or hook of pipeline {{ $labels.pipeline }} is not as it should be; see syncer status."
       - alert: SyncerMemberDown
         expr: min by (job, member) (syncer_member_up) == 0
         for: 5m

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/raft"
 	"pgregory.net/rapid"
 
+	"syncer/cutover"
+	"syncer/sink/ledger"
 	"syncer/verify"
 )
 
@@ -29,6 +31,10 @@ func commands() *rapid.Generator[Command] {
 			&Pause{p}, &Resume{p}, &Recopy{p, []string{word}, string(rune('0' + n))}, &Decide{p, Decision{word, n > 1}},
 			&SetCopyRate{p, &n}, &Note{}, &adoptFile{word}, &setRemoved{word, n > 1},
 			&Rebase{p, word, at}, &BeginPass{p, pass, n > 1}, &SavePass{p, later, at}, &CancelPass{p, at}, &Acknowledge{p}, &SetLevel{p, at},
+			&Post{p, ledger.Entry{Epoch: uint64(n), Claim: word[:n%2], Notes: map[string][]byte{word: {byte(n)}}, Letters: []ledger.Letter{{Table: word, Key: []byte{0}}}}},
+			&ClearLetters{p, n > 1},
+			&ClaimFences{p, uint64(n)}, &Told{p, uint64(n)},
+			&StoreCutover{p, uint64(n), cutover.Record{Terms: cutover.Terms{Number: uint64(n), Armed: n > 0}, Writer: cutover.Side(n % 2), Phase: cutover.Settling}, at},
 		}
 		if len(all) != len(blankCommands()) {
 			t.Fatal("a command is missing here")

@@ -3,6 +3,7 @@ package route
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -51,6 +52,11 @@ func redisSlot(key []byte) uint16 {
 		crc = crc<<8 ^ q<<12 ^ q<<5 ^ q
 	}
 	return crc & 16383
+}
+
+// KafkaPartition is the partition that Kafka's Java producer gives a record with that key.
+func KafkaPartition(key []byte, partitions int) int {
+	return int(murmur2(key)&math.MaxInt32) % partitions
 }
 
 // murmur2 is the 32-bit MurmurHash2 with the seed of Kafka's Java producer.

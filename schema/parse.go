@@ -15,7 +15,7 @@ import (
 func Parse(showCreateTable string) (*Table, error) {
 	showCreateTable = inUTF8(showCreateTable)
 	tokens := sqltoken.Split(showCreateTable, 0)
-	if !tokens.Accept("CREATE TABLE") {
+	if !tokens.Accept("CREATE TABLE", "CREATE TEMPORARY TABLE") {
 		return nil, errors.New("the definition is not that of a table")
 	}
 	p := parser{sql: showCreateTable, table: &Table{Name: tokens.Next().Text}}

@@ -39,9 +39,9 @@ func (c *Column) holds(old *Column) bool {
 	case kind != to.Kind():
 		return false
 	case kind == change.Decimal:
-		return to.size(1) >= from.size(1) && to.size(0)-to.size(1) >= from.size(0)-from.size(1)
+		return to.Size(1) >= from.Size(1) && to.Size(0)-to.Size(1) >= from.Size(0)-from.Size(1)
 	case kind == change.Bit, kind == change.Time, kind == change.DateTime, kind == change.Timestamp:
-		return to.size(0) >= from.size(0)
+		return to.Size(0) >= from.Size(0)
 	case kind == change.Enum, kind == change.Set:
 		labels, known := to.Labels(), from.Labels()
 		return len(labels) >= len(known) && slices.Equal(labels[:len(known)], known)
@@ -72,7 +72,7 @@ func (t Type) capacity() (limit int64, large bool) {
 	if size, ok := largeBytes[strings.TrimSuffix(strings.TrimSuffix(t.Base(), "text"), "blob")]; ok {
 		return size, true
 	}
-	return t.size(0), false
+	return t.Size(0), false
 }
 
 // keeps reports whether converting old to c loses nothing, though values may be spelled anew.
@@ -99,8 +99,8 @@ func (c *Column) recomputes(old *Column) bool { return c.Generated && c.Expressi
 
 func (t Type) integer() bool { return integerBits[t.Base()] > 0 }
 
-// size returns a numeric argument of the type, or zero.
-func (t Type) size(argument int) int64 {
+// Size returns a numeric argument of the type, or zero.
+func (t Type) Size(argument int) int64 {
 	if arguments := t.arguments(); argument < len(arguments) {
 		n, _ := strconv.ParseInt(arguments[argument], 10, 64)
 		return n

@@ -67,6 +67,8 @@ type Doubt struct {
 	Key change.Row `json:"key"`
 	// Deleted says that the lane is sure to lack the row if the origin does.
 	Deleted bool `json:"-"`
+	// Swept says that a copy follows, which writes the row if the origin has it.
+	Swept bool `json:"-"`
 	// Tries counts the writes of this row that a unique key has refused, and Rival
 	// describes the last refusal for people.
 	Tries int    `json:"tries,omitempty"`

@@ -28,6 +28,7 @@ func verbs() []*cobra.Command {
 		newPauseCommand(),
 		newResumeCommand(),
 		newRecopyCommand(),
+		newDeadLettersCommand(),
 		newDDLCommand(),
 		newRateCommand(),
 		newRouteCommand(),

@@ -89,7 +89,7 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 	defer cluster.Close()
 	stores := node.Stores{Connector: ends.Connector, Fence: ends.Fence, Examine: preflight.Cutover, At: freezeAt(s.freezeFile)}
 	n := node.New(node.Config{File: s.file, Stores: stores, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
-		c.Connect = ends.Connector(c.Pipeline)
+		c.Connect = ends.ForAttempt(c)
 		return engine.New(c)
 	}})
 	server := api.NewServer(n, s.credentials)

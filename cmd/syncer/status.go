@@ -97,6 +97,9 @@ func printSummary(w io.Writer, statuses ...node.Status) {
 		} else if s.Activity != "" {
 			fmt.Fprintf(w, "\n%s: %s\n", s.Name, s.Activity)
 		}
+		if s.DeadLetters > 0 {
+			fmt.Fprintf(w, "\n%s: %d rows are set aside; see `syncer dead-letters %[1]s`\n", s.Name, s.DeadLetters)
+		}
 	}
 }
 

@@ -105,6 +105,36 @@ paths:
           description: The pipeline once it obeys.
           content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/dead-letters:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: listDeadLetters
+      summary: The rows that the target rejected and that are set aside
+      responses:
+        "200":
+          description: The letters, oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetters"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/dead-letters/replay:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: replayDeadLetters
+      summary: Write the row of each dead letter as the origin has it now
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/dead-letters/discard:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: discardDeadLetters
+      summary: Give the dead letters up
+      responses:
+        "200":
+          description: The pipeline once it obeys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pipeline"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/pipelines/{name}/ddl:
     parameters: [{$ref: "#/components/parameters/Pipeline"}]
     post:
@@ -222,7 +252,7 @@ paths:
     post:
       operationId: switch
       summary: Move writes to a store
-      description: A 200 says that the outcome is known, not that writes have moved. After a 503, read the pipeline or send the request again.
+      description: After a 503, read the pipeline or send the request again.
       requestBody:
         required: true
         content:
@@ -239,8 +269,11 @@ paths:
                   items: {type: string, enum: [steady, verified, differences, writers, definitions, triggers, foreign-keys, unique-keys, broadcast]}
       responses:
         "200":
-          description: The outcome, with every gate.
+          description: The store takes writes, or a dry run has passed.
           content: {application/json: {schema: {$ref: "#/components/schemas/Switch"}}}
+        "409":
+          description: A gate has refused it, it has aborted, or the pipeline is finished.
+          content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Switch"}, {$ref: "#/components/schemas/Error"}]}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/pipelines/{name}/finish:
     parameters: [{$ref: "#/components/parameters/Pipeline"}]
@@ -427,7 +460,7 @@ components:
         pipelines: {type: array, items: {$ref: "#/components/schemas/Pipeline"}}
     Pipeline:
       type: object
-      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, copy, sources, shards, verification, cutover]
+      required: [name, state, direction, writes_to, lag_seconds, error, from, to, epoch, copy_rate, dead_letters, copy, sources, shards, verification, cutover]
       properties:
         name: {type: string}
         state: {$ref: "#/components/schemas/State"}
@@ -441,11 +474,28 @@ components:
         activity: {type: string, description: "What the pipeline is busy with or waiting for."}
         held_statement: {type: string, description: "The ID of the statement that awaits a decision."}
         copy_rate: {type: integer, description: "The limit in rows a second; 0 for none."}
+        dead_letters: {type: integer, description: "Rows that the target rejected and that are set aside."}
         copy: {$ref: "#/components/schemas/Copy"}
         sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
         shards: {type: array, items: {$ref: "#/components/schemas/Shard"}}
         verification: {$ref: "#/components/schemas/Verification"}
         cutover: {$ref: "#/components/schemas/Cutover"}
+    DeadLetters:
+      type: object
+      required: [pipeline, letters, replaying]
+      properties:
+        pipeline: {type: string}
+        letters: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}
+        replaying: {type: boolean, description: "A replay is ordered, and begins when the pipeline next starts."}
+    DeadLetter:
+      type: object
+      required: [table, row, raw_key, reason, at]
+      properties:
+        table: {type: string}
+        row: {type: string, description: "The key, for people."}
+        raw_key: {type: string, format: byte}
+        reason: {type: string}
+        at: {type: string, format: date-time}
     Cutover:
       type: object
       required: [armed, switch, pause_seconds, refused_writes, dual_writes, stray_writes, hooks_pending, error]
@@ -478,10 +528,10 @@ components:
         switching: {type: boolean, description: "Both sides may be closed just now."}
     Switch:
       type: object
-      required: [outcome, pause_seconds, gates, pipeline]
+      required: [outcome, error, pause_seconds, gates, pipeline]
       properties:
         outcome: {type: string, enum: [switched, unchanged, ready, refused, aborted]}
-        reason: {type: string}
+        error: {type: string}
         pause_seconds: {type: number}
         gates: {type: array, items: {$ref: "#/components/schemas/Gate"}}
         pipeline: {$ref: "#/components/schemas/Pipeline"}

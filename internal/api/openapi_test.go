@@ -115,8 +115,10 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	readAll()
 	try(200, pipeline+"verify/cancel", "first", "")
 	try(200, pipeline+"acknowledge", "first", "")
+	try(200, pipeline+"dead-letters/replay", "first", "")
+	try(200, pipeline+"dead-letters/discard", "first", "")
 
-	try(200, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["steady"]}`)
+	try(409, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["steady"]}`)
 	try(200, pipeline+"switch", "first", `{"to": "a"}`)
 	try(400, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["drain"]}`)
 	try(400, pipeline+"switch", "first", `{}`)

@@ -48,7 +48,7 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 	}
 	p.noteGrowth()
 	p.Cutover = readCutover(f.get("cutover"), p.Tables)
-	p.Verify = readVerify(f.get("verify"), p.Tables)
+	p.Verify = readVerify(f.get("verify"), p.Tables, p.To)
 	return p
 }
 

@@ -12,10 +12,13 @@ import (
 	"syncer/verify"
 )
 
-func readVerify(n node, tables []Table) verify.Policy {
+func readVerify(n node, tables []Table, to *Store) verify.Policy {
 	f := n.fields("recent_every", "recent_within", "sample_every", "sample_percent", "full_every",
 		"repair", "strikes", "max_differences", "max_percent", "money", "max_lag", "max_behind")
 	p := verify.DefaultPolicy()
+	if to.Kafka != nil { // Any pass reads the whole topic, and retention makes rows go missing by design.
+		p.RecentEvery, p.SampleEvery, p.FullEvery = 0, 0, 0
+	}
 	p.RecentEvery = f.get("recent_every").duration(p.RecentEvery, 0)
 	p.RecentWithin = f.get("recent_within").duration(p.RecentWithin, time.Second)
 	p.SampleEvery = f.get("sample_every").duration(p.SampleEvery, 0)

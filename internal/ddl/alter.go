@@ -21,7 +21,7 @@ func (f *follower) alter(ctx context.Context, shard int, now *shadow) error {
 	}
 	in := schema.Circumstances{ShardKey: f.Layout.Columns(), Strict: now.original && f.Session.Strict(), Replayable: now.original && !f.merged()}
 	v := c.Judge(in)
-	apply, err := r.settle(c, v, f.Decision)
+	apply, err := r.settle(c, v, f.consent(f.Decision))
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (t *Table) Begin(earlier *Record, b Beginning) (*Record, error) {
 	}
 	c := schema.Change{Before: r.Target, After: want, Moves: keyRenames(r.Target, want, r.Pending.Moves), DropsPartitions: !t.merged()}
 	r.Pending.Replaced = r.Pending.Replaced || b.Redefined
-	apply, err := r.settle(c, c.Judge(schema.Circumstances{ShardKey: t.Layout.Columns(), Strict: true}), b.Decision)
+	apply, err := r.settle(c, c.Judge(schema.Circumstances{ShardKey: t.Layout.Columns(), Strict: true}), t.consent(b.Decision))
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,10 @@ type Table struct {
 	Origins   []statement.Name // its source shards
 	Transform *transform.Transform
 	Layout    *route.Layout // in the target
+	Indexing  schema.Indexing
 	Oracle    Oracle
+	// Appends says that the target keeps what it was given, so that no change of columns harms it.
+	Appends bool
 
 	// tried remembers the last trial, since every source shard brings the same one.
 	tried struct {
@@ -75,6 +78,9 @@ func (t *Table) output(def *schema.Table) (*schema.Table, error) {
 		}
 	}
 	out, err := t.Transform.Define(def)
+	if err == nil {
+		out, err = t.Indexing.Apply(out)
+	}
 	if err == nil && !t.Layout.Broadcast() {
 		_, err = t.Layout.Bind(out.Shape(t.Name))
 	}
@@ -98,6 +104,14 @@ func (t *Table) outputs(r *Record) (outs []*schema.Table, agree bool, err error)
 		agree = agree && out.SameRows(outs[0])
 	}
 	return outs, agree, nil
+}
+
+// consent returns the decision on a change of the table's columns.
+func (t *Table) consent(d Decision) Decision {
+	if t.Appends {
+		return Apply
+	}
+	return d
 }
 
 // settle returns whether the harms of a change are to be applied, or asks.

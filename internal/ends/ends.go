@@ -18,9 +18,12 @@ import (
 
 // Connector returns the way to reach a pipeline's stores. Each call of it finds
 // the primaries anew.
-func Connector(p *config.Pipeline) engine.Connector {
+func Connector(p *config.Pipeline) engine.Connector { return ForAttempt(engine.Config{Pipeline: p}) }
+
+// ForAttempt is Connector for any kind of store, some of which need more of the attempt.
+func ForAttempt(cfg engine.Config) engine.Connector {
 	return func(ctx context.Context) (*engine.Ends, error) {
-		c := &connection{pipeline: p}
+		c := &connection{pipeline: cfg.Pipeline, cfg: cfg}
 		c.ends = engine.Ends{Busy: c.busy, Close: c.close, TargetServers: c.targetServers}
 		err := c.connectSources(ctx)
 		if err == nil {
@@ -36,16 +39,17 @@ func Connector(p *config.Pipeline) engine.Connector {
 
 type connection struct {
 	pipeline *config.Pipeline
+	cfg      engine.Config
 	ends     engine.Ends
 	servers  []mysqlsource.Server // one for each login, so that its databases share a pool
-	lanes    []*mysqlsink.Lane
+	closers  []func()             // called last to first
 	// The copy rests while one of read is busy or one of replicas lags.
 	read, replicas []mysqlsource.Server
 }
 
 func (c *connection) close() {
-	for _, lane := range c.lanes {
-		lane.Close()
+	for _, closer := range slices.Backward(c.closers) {
+		closer()
 	}
 	for _, server := range c.servers {
 		_ = server.Pool.Close() // Nothing is pending on a pool.
@@ -104,8 +108,16 @@ func (c *connection) targetServers(ctx context.Context) ([]engine.Source, error)
 	return servers, err
 }
 
-func (c *connection) connectSources(ctx context.Context) error {
-	store := c.pipeline.From
+func (c *connection) connectSources(ctx context.Context) (err error) {
+	if c.pipeline.From.Kafka != nil {
+		return c.connectChain(ctx)
+	}
+	c.ends.Sources, err = c.readable(ctx, c.pipeline.From)
+	return err
+}
+
+// readable returns the servers of a MySQL store that the pipeline copies from.
+func (c *connection) readable(ctx context.Context, store *config.Store) ([]engine.Source, error) {
 	sources, primaries, err := c.group(ctx, store)
 	for i, primary := range primaries {
 		bulk := primary
@@ -120,11 +132,13 @@ func (c *connection) connectSources(ctx context.Context) error {
 	for _, db := range store.MySQL {
 		c.watchReplicas(db)
 	}
-	c.ends.Sources = sources
-	return err
+	return sources, err
 }
 
 func (c *connection) connectTargets(ctx context.Context) error {
+	if c.pipeline.To.Kafka != nil {
+		return c.connectTopics(ctx)
+	}
 	shards := map[string][]route.Shard{}
 	for _, table := range c.pipeline.Tables {
 		shards[table.Name] = c.pipeline.Shards(c.pipeline.To, table)
@@ -139,7 +153,7 @@ func (c *connection) connectTargets(ctx context.Context) error {
 		c.watchReplicas(db)
 		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Name: c.pipeline.LaneName(c.pipeline.To),
 			Endpoint: endpoint, Pool: server.Pool, Shards: shards})
-		c.lanes = append(c.lanes, lane)
+		c.closers = append(c.closers, lane.Close)
 		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
 		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables,
 			ReadWith: slices.IndexFunc(set.Databases, func(d tables.Database) bool { return d.Pool == server.Pool })})

@@ -132,7 +132,7 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 			continue
 		}
 		if f.laneOf(t, d.Shard).Unfolded {
-			if winner.key = d.Key; winner.row != nil || !d.Deleted {
+			if winner.key = d.Key; winner.row != nil && !d.Swept || winner.row == nil && !d.Deleted {
 				f.record(&winner, d.Shard, sink.Cause{Kind: sink.Repaired})
 			}
 			continue
@@ -140,6 +140,7 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 		g := f.group(t, winner.plan.out, d.Shard)
 		g.Patient = true
 		g.Force(winner.origin, d.Key, winner.row, d.Tries)
+		f.doubtOrder(t, g, d.Key, false)
 	}
 	return left, conflict, nil
 }

@@ -101,6 +101,11 @@ func (o oracle) Targets(ctx context.Context) (defs []*schema.Table, err error) {
 
 func (f *Flow) newFollower(t *table) *ddl.Table {
 	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.layout, Oracle: oracle{f.ends.Tables, f, t}}
+	follower.Appends = f.lanes[0].Unfolded
+	if t.link != nil {
+		follower.Origins = []statement.Name{{Table: t.link.topic}}
+		return follower
+	}
 	for _, o := range t.origins {
 		follower.Origins = append(follower.Origins, statement.Name(o.Place))
 	}

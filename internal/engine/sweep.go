@@ -39,7 +39,7 @@ func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, erro
 	doubts := make([]sink.Doubt, len(keys))
 	var last change.Row
 	for i, key := range keys {
-		doubts[i], last = sink.Doubt{Table: t.name, Shard: shard, Key: key}, key
+		doubts[i], last = sink.Doubt{Table: t.name, Shard: shard, Key: key, Swept: true}, key
 	}
 	if err := r.repair(ctx, t, doubts); err != nil {
 		return 0, err

@@ -38,12 +38,9 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 	if err := f.Wait(ctx); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(f.lanes, func(l *lane) bool { return l.Unfolded }) {
-		return nil, fmt.Errorf("store %s holds changes, not rows: verify a pipeline that reads it", f.cfg.Pipeline.To.Name)
-	}
 	tables := make([]verify.Table, len(f.tables))
 	for i, t := range f.tables {
-		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.layout.Broadcast()}
+		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.layout.Broadcast(), Mirrored: f.laneOf(t, 0).Mirror != nil}
 		for shard := range t.shards {
 			tables[i].Shards = append(tables[i].Shards, f.laneOf(t, shard).Name+"/"+t.shards[shard].Table)
 		}
@@ -76,6 +73,18 @@ func (v verifiable) Open(table string) verify.Sides {
 // after folding, and not for the copy, whose rows a full pass covers.
 func (f *Flow) noteChanges(batch *sink.Batch) {
 	now := time.Now()
+	for records := batch.Records; len(records) > 0; {
+		to := records[0].Destination
+		n := slices.IndexFunc(records, func(r sink.Record) bool { return r.Destination != to })
+		if n < 0 {
+			n = len(records)
+		}
+		f.cfg.Changes.Note(now, to.Table.Name, to.Shard, func(yield func(change.Row) bool) {
+			for i := 0; i < n && yield(records[i].Key); i++ {
+			}
+		})
+		records = records[n:]
+	}
 	for _, g := range batch.Groups {
 		f.cfg.Changes.Note(now, g.Table.Name, g.Shard, func(yield func(change.Row) bool) {
 			for _, write := range g.Sorted() {

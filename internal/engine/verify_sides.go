@@ -77,7 +77,7 @@ func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *veri
 		}
 		return func(v *view) (err error) {
 			// From here on the target is no older than the stream was when the window opened.
-			if err := s.flow.flush(ctx); err != nil {
+			if err := s.flow.drain(ctx); err != nil {
 				return err
 			}
 			if err := s.flow.awaitRepairs(ctx); err != nil {
@@ -102,6 +102,9 @@ func (v *view) gather(ctx context.Context, suspects []verify.Suspect, trial *ver
 		if byShard[s.Shard] = append(byShard[s.Shard], s.Key); !listed[string(s.Key)] {
 			all, listed[string(s.Key)] = append(all, s.Key), true
 		}
+	}
+	if v.mirror() != nil {
+		return v.gatherMirrored(ctx, all, trial)
 	}
 	for part := range origins + len(v.table.shards) {
 		keys, each := all, trial.Expect

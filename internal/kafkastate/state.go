@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,9 +28,10 @@ const format = 1
 
 // Claim says that a pipeline has a new writer.
 type Claim struct {
-	Pipeline string `json:"pipeline"`
-	Identity string `json:"identity"`
-	Epoch    uint64 `json:"epoch"`
+	Pipeline string   `json:"pipeline"`
+	Identity string   `json:"identity"`
+	Epoch    uint64   `json:"epoch"`
+	Topics   []string `json:"topics"`
 }
 
 // Revision is a moment in the history of a topic: the start of a copy of its table,
@@ -94,13 +96,13 @@ type State struct {
 	mu          sync.Mutex
 	owners      map[string]sink.Owner
 	revisions   map[string][]Revision
-	definitions map[string]*kafkarecord.Definition
+	definitions map[kafkarecord.DefinitionID]*kafkarecord.Definition
 }
 
 // New returns a state of which nothing is read yet.
 func New(client *kafkaconn.Client, topic string) *State {
 	return &State{client: client, topic: topic, owners: map[string]sink.Owner{},
-		revisions: map[string][]Revision{}, definitions: map[string]*kafkarecord.Definition{}}
+		revisions: map[string][]Revision{}, definitions: map[kafkarecord.DefinitionID]*kafkarecord.Definition{}}
 }
 
 // Refresh reads all that was written before the call. A missing topic is an empty one.
@@ -130,25 +132,43 @@ func (s *State) take(record *sarama.Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case e.Claim != nil && e.Claim.Epoch > s.owners[e.Claim.Pipeline].Epoch:
-		s.owners[e.Claim.Pipeline] = sink.Owner{Identity: e.Claim.Identity, Epoch: e.Claim.Epoch}
+	case e.Claim != nil:
+		for _, topic := range e.Claim.Topics {
+			if e.Claim.Epoch > s.owners[topic].Epoch {
+				s.owners[topic] = sink.Owner{Identity: e.Claim.Identity, Epoch: e.Claim.Epoch}
+			}
+		}
 	case e.Revision != nil:
 		if earlier := s.revisions[e.Revision.Topic]; len(earlier) == 0 || earlier[len(earlier)-1].Stamp.Compare(e.Revision.Stamp) < 0 {
 			s.revisions[e.Revision.Topic] = append(earlier, *e.Revision)
 		}
 	case e.Definition != nil:
-		if id := strings.TrimPrefix(string(record.Key), definitionPrefix); s.definitions[id] == nil {
+		number, _ := strconv.ParseUint(strings.TrimPrefix(string(record.Key), definitionPrefix), 16, 64)
+		if id := kafkarecord.DefinitionID(number); s.definitions[id] == nil {
 			s.definitions[id] = e.Definition
 		}
 	}
 	return nil
 }
 
-// Owner returns the highest claim on a pipeline, or zero.
-func (s *State) Owner(pipeline string) sink.Owner {
+// Owner returns the highest claim on any of the topics, or zero.
+func (s *State) Owner(topics []string) (highest sink.Owner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.owners[pipeline]
+	for _, topic := range topics {
+		if s.owners[topic].Epoch > highest.Epoch {
+			highest = s.owners[topic]
+		}
+	}
+	return highest
+}
+
+// Latest returns the last of a topic's Revisions, if it has any.
+func (s *State) Latest(topic string) (Revision, bool) {
+	if all := s.Revisions(topic); len(all) > 0 {
+		return all[len(all)-1], true
+	}
+	return Revision{}, false
 }
 
 // Revisions returns a topic's history, oldest first.
@@ -162,7 +182,7 @@ func (s *State) Revisions(topic string) []Revision {
 func (s *State) Known(id kafkarecord.DefinitionID) *kafkarecord.Definition {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.definitions[id.String()]
+	return s.definitions[id]
 }
 
 // Definition returns the definition that a record names. It is written before any such record.

@@ -49,6 +49,7 @@ func (s samples) pipeline(status Status) {
 	s.gauge("epoch", "The epoch of the latest attempt.", float64(status.Epoch))
 	s.gauge("lag_known", "0 while the lag cannot be measured, and its series is absent.", truth(status.LagSeconds != nil))
 	s.known("lag_seconds", "Age of the oldest committed change that is not in the target.", status.LagSeconds)
+	s.gauge("dead_letters", "Rows that the target rejected and that are set aside.", float64(status.DeadLetters))
 	s.verification(status.Verification)
 	s.cutover(status)
 	s.known("copy_seconds_left", "Estimated time until the rows are copied.", status.Copy.SecondsLeft)

@@ -46,6 +46,7 @@ type Status struct {
 	Activity      string              `json:"activity,omitempty"`
 	HeldStatement string              `json:"held_statement,omitempty"`
 	CopyRate      int                 `json:"copy_rate"` // the limit in rows a second; 0 for none
+	DeadLetters   int                 `json:"dead_letters"`
 	Copy          engine.CopyStatus   `json:"copy"`
 	Sources       []Source            `json:"sources"`
 	Shards        []engine.LaneStatus `json:"shards"` // one for each target database
@@ -92,7 +93,7 @@ func (r *runner) status() Status {
 
 func (r *runner) flowStatus(record election.Pipeline, v view) Status {
 	s := Status{
-		Name: r.pipeline.Name, State: State(engine.Starting), Epoch: record.Epoch, CopyRate: r.copyRate(record),
+		Name: r.pipeline.Name, State: State(engine.Starting), Epoch: record.Epoch, CopyRate: r.copyRate(record), DeadLetters: len(record.Book.Letters),
 		Sources: []Source{}, Shards: []engine.LaneStatus{}, Verification: r.verification(record.Verification, time.Time{}),
 	}
 	if v.flow != nil && v.attempt.Err() == nil {

@@ -1,4 +1,4 @@
-// Package kafkatest gives tests a Kafka cluster, and kcat as an independent client.
+// Package kafkatest gives tests a Kafka cluster, and a client that shares no code with the product.
 package kafkatest
 
 import (
