@@ -212,7 +212,10 @@ func TestAlterGivesWayToReaders(t *testing.T) {
 		done <- b.set.Alter(t.Context(), spread(1, 1), schema.Change{Before: before, After: after}, statement.Session{}, func(int) {})
 	}()
 	mysqltest.Eventually(t, "the ALTER to wait", func() error {
-		return b.dst.QueryRowContext(t.Context(), "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND info LIKE 'ALTER%extra%'").Scan(new(int))
+		if len(done) > 0 {
+			t.Fatalf("the ALTER ended, with the error %v, while a transaction was using its table", <-done)
+		}
+		return b.dst.QueryRowContext(t.Context(), "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND info LIKE '%ALTER%extra%'").Scan(new(int))
 	})
 	b.dst.Exec(t, "SET lock_wait_timeout = 60", "SELECT * FROM t_0")
 	must(t, long.Commit())
