@@ -15,20 +15,67 @@ func javaMod(hashCode int32, n uint64) uint64 {
 	return uint64(max(wide, -wide)) % n
 }
 
+func javaLongHash(v uint64) int32 { return int32(v ^ v>>32) }
+
+// javaBigIntegerHash is BigInteger.hashCode of an integer in decimal.
+func javaBigIntegerHash(key []byte) (int32, error) {
+	digits, negative := cutSign(key)
+	if len(digits) == 0 {
+		return 0, errNotInteger
+	}
+	var words [7]uint32 // the magnitude, least significant first; room for 65 digits
+	for _, c := range digits {
+		carry := uint64(c - '0')
+		if carry > 9 {
+			return 0, errNotInteger
+		}
+		for i, word := range words {
+			carry += uint64(word) * 10
+			words[i], carry = uint32(carry), carry>>32
+		}
+		if carry != 0 {
+			return 0, errOverBig
+		}
+	}
+	var h int32
+	for i := len(words) - 1; i >= 0; i-- {
+		h = 31*h + int32(words[i])
+	}
+	if negative {
+		return -h, nil
+	}
+	return h, nil
+}
+
 // javaStringHash is String.hashCode, which runs over UTF-16 code units.
 func javaStringHash(text []byte) int32 {
 	var h int32
+	eachUnit(text, func(unit uint16) { h = 31*h + int32(unit) })
+	return h
+}
+
+// eachUnit passes on the UTF-16 code units of UTF-8 text.
+func eachUnit(text []byte, use func(uint16)) {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		text = text[size:]
 		if r > 0xffff {
 			var high rune
 			high, r = utf16.EncodeRune(r)
-			h = 31*h + high
+			use(uint16(high))
 		}
-		h = 31*h + r
+		use(uint16(r))
 	}
-	return h
+}
+
+// jump is Lamping and Veach's jump consistent hash, for at least one bucket.
+func jump(key uint64, buckets int64) int64 {
+	var bucket int64
+	for next := 0.0; next < float64(buckets); {
+		bucket, key = int64(next), key*2862933555777941757+1
+		next = float64(bucket+1) * (1 << 31 / float64(key>>33+1))
+	}
+	return bucket
 }
 
 func mix64(h uint64) uint64 {

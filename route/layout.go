@@ -8,33 +8,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"syncer/internal/fault"
-	"syncer/internal/suggest"
-)
-
-// The routes that a Spec can name.
-const (
-	Mod       = "mod"
-	Hash      = "hash"
-	Broadcast = "broadcast"
 )
 
 // MaxShards is the most tables that one layout may have.
 const MaxShards = 1 << 16
-
-// Spec is a layout as the user wrote it.
-type Spec struct {
-	Table     string
-	Databases int    // how many the store has; at least one
-	Route     string // empty for a table that is whole in the store's only database
-	Key       string
-	Hash      string
-	Shards    int    // zero means one in each database
-	Name      string // a template; empty means "{table}", or "{table}_{shard}" where that would collide
-	Placement Placement
-}
 
 // Shard is one physical table.
 type Shard struct {
@@ -46,54 +27,34 @@ type Shard struct {
 type Layout struct {
 	table  string
 	route  string
-	key    string
 	rule   *rule // nil when rows are not split
+	gene   Gene
 	shards []Shard
 }
 
 // New validates a spec. The Where of each problem is the pipeline file's name
 // for the setting at fault.
 func New(s Spec) (*Layout, []fault.Problem) {
-	l := &Layout{table: s.Table, route: s.Route, key: s.Key}
 	var problems findings
-	switch s.Route {
-	case Mod:
-		l.rule = &modRule
-	case Hash:
-		l.rule = hashRule(s.Hash, &problems)
-	case Broadcast, "":
-	default:
-		problems.add("route", fmt.Sprintf("unknown route %q", s.Route), suggest.Fix(s.Route, []string{Mod, Hash, Broadcast}))
+	way, known := findRoute(s.Route, &problems)
+	if !known {
 		return nil, problems
 	}
-	s.checkSettings(&problems)
-	if l.shards = s.place(&problems); len(problems) > 0 {
+	s.checkSettings(way, &problems)
+	l := &Layout{table: s.Table, route: s.Route}
+	if way.build != nil {
+		l.rule = way.build(&s, &problems)
+	}
+	if len(problems) > 0 && !way.sized {
+		return nil, problems // The number of shards is in doubt, so placing them would only add noise.
+	}
+	if l.shards = s.place(l.rule, &problems); len(problems) == 0 {
+		l.gene = s.Gene.complete(l.rule, &problems)
+	}
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	return l, nil
-}
-
-// checkSettings finds settings that the route needs and lacks, or has and ignores.
-func (s Spec) checkSettings(problems *findings) {
-	if s.Route == "" {
-		if s.Databases > 1 || s.Key != "" || s.Hash != "" || s.Shards > 1 {
-			problems.add("route", "no route is given", "add route: mod, hash or broadcast")
-		}
-		return
-	}
-	refuse := func(given bool, setting string) {
-		if given {
-			problems.add(setting, fmt.Sprintf("route %s takes no %s", s.Route, setting), "remove it, or choose another route")
-		}
-	}
-	refuse(s.Route != Hash && s.Hash != "", "hash")
-	if s.Route == Broadcast {
-		refuse(s.Key != "", "key")
-		refuse(s.Shards != 0, "shards")
-		refuse(s.Placement.Rule != "" || s.Placement.Map != nil, "placement")
-	} else if s.Key == "" {
-		problems.add("key", "no shard key is given", "add key: with the column that the application routes by")
-	}
 }
 
 type findings []fault.Problem
@@ -101,6 +62,15 @@ type findings []fault.Problem
 func (f *findings) add(setting, what, fix string) {
 	*f = append(*f, fault.Problem{Where: setting, What: what, Fix: fix})
 }
+
+// refuse is add for a function that builds a rule.
+func (f *findings) refuse(setting, what, fix string) *rule {
+	f.add(setting, what, fix)
+	return nil
+}
+
+// Route returns the name of the route, which is empty for a table that is whole.
+func (l *Layout) Route() string { return l.route }
 
 // Shards lists the physical tables by shard number; a broadcast table has one
 // in each database. The caller must not modify the result.
@@ -114,7 +84,21 @@ func (l *Layout) Columns() []string {
 	if l.rule == nil {
 		return nil
 	}
-	return []string{l.key}
+	return l.rule.columns()
+}
+
+// Confines reports whether rows that have the same bytes in some columns are
+// always in one shard, so that a unique key over those still binds the whole table.
+func (l *Layout) Confines(among func(column string) bool) bool {
+	if l.rule == nil || len(l.shards) == 1 || l.gene.Column != "" && l.gene.From == 0 && among(l.gene.Column) {
+		return true
+	}
+	return !slices.ContainsFunc(l.rule.inputs, func(in input) bool { return !among(in.column) })
+}
+
+// splitting is equal for rules that give every row the same shard number out of as many.
+func (l *Layout) splitting() string {
+	return fmt.Sprintf("%s%s of %x", l.rule.name, l.rule.settings, strings.ToLower(strings.Join(l.Columns(), "\x00")))
 }
 
 // Fingerprint is equal for layouts that put every row in the same place, however
@@ -123,7 +107,7 @@ func (l *Layout) Columns() []string {
 func (l *Layout) Fingerprint() string {
 	h := sha256.New()
 	if l.rule != nil {
-		_, _ = fmt.Fprintf(h, "%s of %x\n", l.rule.name, strings.ToLower(l.key))
+		_, _ = fmt.Fprintln(h, l.splitting())
 	}
 	for _, shard := range l.shards {
 		_, _ = fmt.Fprintf(h, "%d %x\n", shard.Database, shard.Table)

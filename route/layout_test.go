@@ -30,7 +30,7 @@ func TestNamesAndPlacement(t *testing.T) {
 func TestTwoLevelRule(t *testing.T) {
 	l := layout(t, Spec{Table: "t", Databases: 8, Route: Mod, Key: "k", Shards: 1024, Name: "t_{index}", Placement: Placement{Rule: RoundRobin}})
 	for key := range 5000 {
-		shard, err := l.ShardOfText([]byte(strconv.Itoa(key)))
+		shard, err := l.Locate(String(strconv.Itoa(key)))
 		if want := (Shard{key % 8, fmt.Sprint("t_", key/8%128)}); err != nil || l.Shards()[shard] != want {
 			t.Fatalf("key %d: got %v, %v; want %v", key, l.Shards()[shard], err, want)
 		}

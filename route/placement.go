@@ -3,6 +3,7 @@ package route
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"syncer/internal/suggest"
 )
@@ -19,18 +20,19 @@ type Placement struct {
 	Map  []Run // if not nil, it is used instead of a rule
 }
 
-// Run puts the shards First through Last in one database.
-type Run struct{ First, Last, Database int }
+// Run gives the shards First through Last to a database, or such slots to a shard.
+type Run struct{ First, Last, To int }
 
-// place gives every shard its database and its name.
-func (s Spec) place(problems *findings) []Shard {
-	count := s.Shards
-	if count == 0 {
-		count = s.Databases
-	}
+// place gives every shard its database and its name. The rule may be nil.
+func (s Spec) place(r *rule, problems *findings) []Shard {
+	count := s.count()
 	if count < 1 || count > MaxShards {
 		problems.add("shards", fmt.Sprintf("%d shards is out of range", count), fmt.Sprintf("give a number from 1 to %d", MaxShards))
 		return nil
+	}
+	var starts []time.Time
+	if r != nil {
+		starts = r.starts
 	}
 	homes := s.Placement.homes(count, s.Databases, problems)
 	text := s.Name
@@ -40,7 +42,7 @@ func (s Spec) place(problems *findings) []Shard {
 			text = "{table}_{shard}"
 		}
 	}
-	name := parseTemplate(text, problems)
+	name := parseTemplate(text, starts, problems)
 	if homes == nil || name == nil {
 		return nil
 	}
@@ -67,7 +69,7 @@ func (s Spec) place(problems *findings) []Shard {
 // homes returns the database of each shard, or nil after adding a problem.
 func (p Placement) homes(shards, databases int, problems *findings) []int {
 	if p.Map != nil {
-		return p.mappedHomes(shards, databases, problems)
+		return dealing{"placement", "shard", shards, "database", databases}.deal(p.Map, problems)
 	}
 	var home func(shard int) int
 	switch p.Rule {
@@ -91,31 +93,41 @@ func (p Placement) homes(shards, databases int, problems *findings) []int {
 	return homes
 }
 
-func (p Placement) mappedHomes(shards, databases int, problems *findings) []int {
+// dealing is the giving of numbered items, each to one of some numbered holders.
+type dealing struct {
+	setting string
+	item    string
+	items   int
+	holder  string
+	holders int
+}
+
+// deal returns the holder of each item, or nil after adding a problem.
+func (d dealing) deal(runs []Run, problems *findings) []int {
 	const nowhere = -1
 	refuse := func(format string, args ...any) []int {
-		problems.add("placement", fmt.Sprintf(format, args...), fmt.Sprintf("list each of the shards 0 to %d exactly once", shards-1))
+		problems.add(d.setting, fmt.Sprintf(format, args...), fmt.Sprintf("list each of the %ss 0 to %d exactly once", d.item, d.items-1))
 		return nil
 	}
-	homes := slices.Repeat([]int{nowhere}, shards)
-	for _, run := range p.Map {
+	holders := slices.Repeat([]int{nowhere}, d.items)
+	for _, run := range runs {
 		switch {
-		case run.Database < 0 || run.Database >= databases:
-			return refuse("there is no database %d", run.Database)
+		case run.To < 0 || run.To >= d.holders:
+			return refuse("there is no %s %d", d.holder, run.To)
 		case run.First < 0 || run.First > run.Last:
-			return refuse("%d-%d is not a range of shards", run.First, run.Last)
-		case run.Last >= shards:
-			return refuse("there is no shard %d", run.Last)
+			return refuse("%d-%d is not a range of %ss", run.First, run.Last, d.item)
+		case run.Last >= d.items:
+			return refuse("there is no %s %d", d.item, run.Last)
 		}
-		for shard := run.First; shard <= run.Last; shard++ {
-			if homes[shard] != nowhere {
-				return refuse("shard %d is placed twice", shard)
+		for item := run.First; item <= run.Last; item++ {
+			if holders[item] != nowhere {
+				return refuse("%s %d is placed twice", d.item, item)
 			}
-			homes[shard] = run.Database
+			holders[item] = run.To
 		}
 	}
-	if shard := slices.Index(homes, nowhere); shard >= 0 {
-		return refuse("shard %d is not placed", shard)
+	if item := slices.Index(holders, nowhere); item >= 0 {
+		return refuse("%s %d is not placed", d.item, item)
 	}
-	return homes
+	return holders
 }

@@ -45,7 +45,7 @@ func TestKeysAreRoutedAsTheApplicationSeesThemWithoutAllocating(t *testing.T) {
 		l := byKey(t, rule, 1024)
 		for _, k := range keys {
 			r, row := bind(t, rule, k.column), rowWith(change.Value(k.stored))
-			want, _ := l.ShardOfText([]byte(k.seen))
+			want, _ := l.Locate(String(k.seen))
 			if got, err := r.Shard(row); got != want || err != nil {
 				t.Errorf("%s of %q: got %d, %v; want %d", rule, k.seen, got, err, want)
 			}

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
@@ -16,14 +17,60 @@ import (
 	"syncer/internal/suggest"
 )
 
-// rule turns a key into a shard number.
+// rule turns a row's keys into a shard number. Its functions get a key as an
+// application reads it: a number as decimal text, text in UTF-8, an ENUM as its
+// label. They must not allocate.
 type rule struct {
-	name  string        // part of the fingerprint
-	kinds []change.Kind // the columns it can take its key from; nil means any
+	name     string // with settings, part of the fingerprint
+	settings string
+	inputs   []input
+	zone     *time.Location // whose clock a dated input is read on
 
-	// shard gets the key as an application reads it: a number as decimal text,
-	// text in UTF-8, an ENUM as its label. It must not allocate.
-	shard func(key []byte, shards uint64) (uint64, error)
+	// A rule has one of these two. The result is a slot.
+	ofKey  func(key []byte) (uint64, error)
+	ofKeys func(s *scratch) (uint64, error)
+
+	slots  uint64
+	owners []int // the shard of each slot; nil if each shard is one slot
+
+	remainder remainder   // set if the shard is no more than that
+	starts    []time.Time // of the buckets of an interval
+}
+
+// input is a column that a rule reads.
+type input struct {
+	column string
+	kinds  []change.Kind // nil means any
+	dated  bool          // it is read as a date and time of day
+}
+
+// keyedRule is a rule over the spec's key, with one slot for each shard.
+func (s *Spec) keyedRule(name string, kinds []change.Kind, ofKey func([]byte) (uint64, error)) *rule {
+	return &rule{name: name, inputs: []input{{column: s.Key, kinds: kinds}}, ofKey: ofKey, slots: uint64(s.count())}
+}
+
+func (r *rule) slot(s *scratch) (uint64, error) {
+	if r.ofKey != nil {
+		return r.ofKey(s.keys[0])
+	}
+	return r.ofKeys(s)
+}
+
+func (r *rule) shard(slot uint64) int {
+	if r.owners != nil {
+		return r.owners[slot]
+	}
+	return int(slot)
+}
+
+// remainder turns a key into a number, and returns that modulo n.
+type remainder func(key []byte, n uint64) (uint64, error)
+
+// hashing is a remainder that a spec can name.
+type hashing struct {
+	name      string
+	kinds     []change.Kind // nil means any
+	remainder remainder
 }
 
 var (
@@ -39,12 +86,11 @@ var (
 	errNotText    = errors.New("is not UTF-8 text")
 	errOverInt    = errors.New("does not fit a Java Integer")
 	errOverLong   = errors.New("does not fit a Java Long")
+	errOverBig    = errors.New("has more digits than a DECIMAL")
 	errOver64     = errors.New("does not fit 64 bits")
 )
 
-var modRule = rule{name: Mod, kinds: integerKinds, shard: floorMod}
-
-var hashRules = []rule{
+var hashings = []hashing{
 	{"xxhash", nil, func(key []byte, n uint64) (uint64, error) { return xxhash.Sum64(key) % n, nil }},
 	{"crc32", textKinds, func(key []byte, n uint64) (uint64, error) { return uint64(crc32.ChecksumIEEE(key)) % n, nil }},
 	{"crc16", textKinds, func(key []byte, n uint64) (uint64, error) { return uint64(redisSlot(key)) % n, nil }},
@@ -55,7 +101,11 @@ var hashRules = []rule{
 	}},
 	{"java-long", integerKinds, func(key []byte, n uint64) (uint64, error) {
 		v, err := parseBits(key, -math.MinInt64, math.MaxInt64, errOverLong)
-		return javaMod(int32(v^v>>32), n), err
+		return javaMod(javaLongHash(v), n), err
+	}},
+	{"java-biginteger", integerKinds, func(key []byte, n uint64) (uint64, error) {
+		h, err := javaBigIntegerHash(key)
+		return javaMod(h, n), err
 	}},
 	{"java-string", textKinds, func(key []byte, n uint64) (uint64, error) {
 		if !utf8.Valid(key) {
@@ -69,21 +119,30 @@ var hashRules = []rule{
 	}},
 }
 
-// hashRule returns nil after adding a problem.
-func hashRule(name string, problems *findings) *rule {
-	names := make([]string, len(hashRules))
-	for i := range hashRules {
-		names[i] = hashRules[i].name
+func modRule(s *Spec, _ *findings) *rule {
+	return s.remainderRule(hashing{Mod, integerKinds, floorMod}, s.count())
+}
+
+func hashRule(s *Spec, problems *findings) *rule { return s.hashedRule(s.count(), problems) }
+
+func (s *Spec) hashedRule(slots int, problems *findings) *rule {
+	names := make([]string, len(hashings))
+	for i, h := range hashings {
+		names[i] = h.name
 	}
-	if i := slices.Index(names, name); i >= 0 {
-		return &hashRules[i]
+	if i := slices.Index(names, s.Hash); i >= 0 {
+		return s.remainderRule(hashings[i], slots)
 	}
-	if name == "" {
-		problems.add("hash", "no hash is named", "add hash: with the one the application uses: "+strings.Join(names, ", "))
-	} else {
-		problems.add("hash", fmt.Sprintf("unknown hash %q", name), suggest.Fix(name, names))
+	if s.Hash == "" {
+		return problems.refuse("hash", "no hash is named", "add hash: with the one the application uses: "+strings.Join(names, ", "))
 	}
-	return nil
+	return problems.refuse("hash", fmt.Sprintf("unknown hash %q", s.Hash), suggest.Fix(s.Hash, names))
+}
+
+func (s *Spec) remainderRule(h hashing, slots int) *rule {
+	r := s.keyedRule(h.name, h.kinds, func(key []byte) (uint64, error) { return h.remainder(key, uint64(slots)) })
+	r.slots, r.remainder = uint64(slots), h.remainder
+	return r
 }
 
 // floorMod is the non-negative remainder of an integer of any length.

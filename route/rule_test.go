@@ -63,7 +63,7 @@ func TestKeysGoWhereOtherRoutersPutThem(t *testing.T) {
 	} {
 		l := byKey(t, c.rule, c.shards)
 		for key, want := range c.want {
-			if got, err := l.ShardOfText([]byte(key)); got != want || err != nil {
+			if got, err := l.Locate(String(key)); got != want || err != nil {
 				t.Errorf("%s of %q on %d shards = %d, %v; want %d", c.rule, key, c.shards, got, err, want)
 			}
 		}
@@ -78,7 +78,7 @@ func TestUnroutableKeys(t *testing.T) {
 		{"mix64", "18446744073709551616", "64 bits"}, {"mix64", "184467440737095516160", "64 bits"}, {"mix64", "", "not an integer"},
 		{"java-string", "\xff", "not UTF-8"},
 	} {
-		if _, err := byKey(t, c.rule, 4).ShardOfText([]byte(c.key)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := byKey(t, c.rule, 4).Locate(String(c.key)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s of %q: got %v, want %q", c.rule, c.key, err, c.want)
 		}
 	}

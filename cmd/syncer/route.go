@@ -122,7 +122,7 @@ func shardsOfKey(layout *route.Layout, key string, inHex bool) (first, last int,
 			return 0, 0, fmt.Errorf("the key %q is not pairs of hexadecimal digits", key)
 		}
 	}
-	first, err = layout.ShardOfText(text)
+	first, err = layout.Locate(route.Bytes(text))
 	return first, first, err
 }
 

@@ -43,10 +43,7 @@ func readHours(f fields) Hours {
 		zone.problem("time_zone applies to hours, which are not given", `add hours: "02:00-06:00", or remove it`)
 	}
 	h := parse(span, Hours{}, `two different times of day, as in "02:00-06:00" or "22:00-05:30"`, parseSpan)
-	h.zone = parse(zone, nil, "a zone such as UTC, Europe/Berlin or Asia/Shanghai", func(name string) (*time.Location, bool) {
-		location, err := time.LoadLocation(name)
-		return location, err == nil
-	})
+	h.zone = zone.zone()
 	return h
 }
 

@@ -3,10 +3,6 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"syncer/internal/suggest"
 	"syncer/route"
@@ -46,21 +42,6 @@ func (n node) has(key string) bool {
 	return slices.ContainsFunc(n.entries(), func(e entry) bool { return e.key == key })
 }
 
-func (s *storeEntry) readLayout(e entry) {
-	var f fields
-	spec := route.Spec{Table: e.key, Databases: len(s.MySQL)}
-	ok := e.clean(func() {
-		f = e.fields("key", "route", "hash", "shards", "name", "placement")
-		spec.Key, spec.Name = f.get("key").text(), f.get("name").text()
-		spec.Route, spec.Hash = f.get("route").text(), f.get("hash").text()
-		spec.Shards = f.get("shards").integer(0, 1)
-		spec.Placement = s.readPlacement(f.get("placement"))
-	})
-	if ok && len(s.MySQL) > 0 {
-		s.addLayout(spec, e.node, f.get)
-	}
-}
-
 // addLayout reports each problem of the spec at the setting it is about.
 func (s *storeEntry) addLayout(spec route.Spec, at node, setting func(key string) node) {
 	if at.report.tables > maxTables {
@@ -76,36 +57,6 @@ func (s *storeEntry) addLayout(spec route.Spec, at node, setting func(key string
 			at.problem(fmt.Sprintf("the layouts so far make more than %d tables", maxTables), "use fewer shards, or split the file")
 		}
 	}
-}
-
-// readPlacement reads the name of a rule, or a map from databases to shards.
-func (s *storeEntry) readPlacement(n node) route.Placement {
-	if !n.is(yaml.MappingNode) {
-		return route.Placement{Rule: n.text()}
-	}
-	names := make([]string, len(s.MySQL))
-	for i, db := range s.MySQL {
-		names[i] = db.Name
-	}
-	var runs []route.Run
-	for _, e := range n.filled().entries() {
-		database := slices.Index(names, e.key)
-		if database < 0 && len(names) > 0 {
-			e.problem("the store has no database of this name", suggest.Fix(e.key, names))
-		}
-		for _, item := range e.list() {
-			runs = append(runs, parse(item, route.Run{}, "a shard or a range of them, such as 7 or 0-511", func(text string) (route.Run, bool) {
-				first, last, isRange := strings.Cut(strings.ReplaceAll(text, " ", ""), "-")
-				if !isRange {
-					last = first
-				}
-				from, errFrom := strconv.Atoi(first)
-				to, errTo := strconv.Atoi(last)
-				return route.Run{First: from, Last: to, Database: database}, errFrom == nil && errTo == nil
-			}))
-		}
-	}
-	return route.Placement{Map: runs}
 }
 
 // use notes that a pipeline lists a table, and gives the table a layout if it may go without an entry.

@@ -177,7 +177,7 @@ func (j *judgement) collisions(f flow) {
 			}
 		}
 		for _, x := range def.Indexes {
-			if x.Unique && def.Key() != nil && x.Name != def.Key().Name && !hasWhole(x, layout.Columns()[0]) {
+			if x.Unique && def.Key() != nil && x.Name != def.Key().Name && !layout.Confines(func(column string) bool { return hasWhole(x, column) }) {
 				add(x.Name, "unique key "+x.Name+" lacks the shard key, so two shards could take the same value")
 			}
 		}
