@@ -89,9 +89,8 @@ type Findings map[Name][]fault.Problem
 // Add records problems.
 func (f Findings) Add(gate Name, problems ...fault.Problem) { f[gate] = append(f[gate], problems...) }
 
-// Judge returns every gate of a switch to a side, and whether they let it through.
-func (f Findings) Judge(to Side, skip []string) (gates []Gate, open bool) {
-	open = true
+// Judge returns every gate of a switch to a side, and the names of those that stop it.
+func (f Findings) Judge(to Side, skip []string) (gates []Gate, failed []string) {
 	for _, r := range rules {
 		gate := Gate{Name: r.name, Verdict: Passed, Reason: r.passed, Problems: []fault.Problem{}}
 		switch problems := f[r.name]; {
@@ -100,12 +99,12 @@ func (f Findings) Judge(to Side, skip []string) (gates []Gate, open bool) {
 		case len(problems) > 0:
 			gate.Verdict, gate.Problems, gate.Reason = Skipped, problems, problems[0].Where+": "+problems[0].What
 			if r.needed || !slices.Contains(skip, string(r.name)) {
-				gate.Verdict, open = Failed, false
+				gate.Verdict, failed = Failed, append(failed, string(r.name))
 			}
 		}
 		gates = append(gates, gate)
 	}
-	return gates, open
+	return gates, failed
 }
 
 // Progress is what a pipeline's own record says of its readiness, beside what its file asks for.

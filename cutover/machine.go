@@ -186,7 +186,7 @@ func (m *Machine) write(step Step, side Side, state State) {
 func (m *Machine) recover() {
 	if r := m.record; r.Phase == Committed && m.all(r.Writer, func(p Post) bool {
 		return p.Number == r.Number && (p.State == Closed || p.State == Handed)
-	}) && m.all(r.Writer.Other(), func(Post) bool { return true }) {
+	}) && m.all(r.Writer.Other(), func(p Post) bool { return p.Number == r.Number }) {
 		m.after(Commit)
 		return
 	}

@@ -67,7 +67,7 @@ func runDemo(t *testing.T, rows string, signal os.Signal) (result syncertest.Res
 
 func TestDemoMovesEveryRowAndCleansUp(t *testing.T) {
 	result := runDemo(t, "20000", nil).Want(t, 0)
-	if !strings.Contains(result.Stdout, "orders are on the right shard") {
+	if !strings.Contains(result.Stdout, "orders are on the right shard") || !strings.Contains(result.Stdout, "None is lost") {
 		t.Errorf("the demo gave no verdict: %s", result)
 	}
 }

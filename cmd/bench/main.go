@@ -56,6 +56,9 @@ func parseFlags(args []string) (settings, error) {
 		known = append(known, w.name)
 	}
 	known = append(known, verifyWorkload, latencyWorkload)
+	for _, w := range switchWorkloads {
+		known = append(known, w.name)
+	}
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	chosen := flags.String("workloads", strings.Join(known, ","), "what to measure")
@@ -118,6 +121,16 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 			return fmt.Errorf("%s: %w", latencyWorkload, err)
 		}
 		printLatency(out, result)
+	}
+	for _, w := range switchWorkloads {
+		if !slices.Contains(s.workloads, w.name) {
+			continue
+		}
+		result, err := r.measureSwitch(ctx, w)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		printSwitch(out, w, result)
 	}
 	return nil
 }

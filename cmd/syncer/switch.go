@@ -31,7 +31,7 @@ func newSwitchCommand() *cobra.Command {
 			return err
 		}
 		err = report(cmd, result, func(w io.Writer) { printSwitch(w, result, request) })
-		if err == nil && (result.Outcome == node.Refused || result.Outcome == node.Aborted) {
+		if err == nil && result.Failed() {
 			return exitWith(exitNo, nil)
 		}
 		return err
@@ -59,8 +59,8 @@ func printSwitch(w io.Writer, r node.SwitchReport, request node.SwitchRequest) {
 		node.Refused:   "refused; " + s.WritesTo + " goes on taking writes",
 		node.Aborted:   fmt.Sprintf("aborted after a pause of %s; %s goes on taking writes", pause, s.WritesTo),
 	}[r.Outcome])
-	if r.Reason != "" {
-		fmt.Fprintln(w, r.Reason)
+	if r.Error != "" {
+		fmt.Fprintln(w, r.Error)
 	}
 }
 

@@ -17,12 +17,13 @@ import (
 type Error struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
+	body    []byte // of the reply that Client has read it from
 }
 
 func (e *Error) Error() string { return e.Message }
 
 func badRequest(format string, args ...any) error {
-	return &Error{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+	return &Error{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}
 }
 
 // call is a request that has been read whole, so that it can be sent again.
@@ -36,14 +37,14 @@ type call struct {
 func readCall(w http.ResponseWriter, r *http.Request, who string) (call, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if errors.As(err, new(*http.MaxBytesError)) {
-		return call{}, &Error{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", maxBody)}
+		return call{}, &Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the body is over %d bytes", maxBody)}
 	} else if err != nil {
 		return call{}, badRequest("read the body: %v", err)
 	}
 	// A form, which any page can submit, cannot have this type.
 	if given := r.Header.Get("Content-Type"); given != "" || len(body) > 0 {
 		if media, _, _ := mime.ParseMediaType(given); media != "application/json" {
-			return call{}, &Error{http.StatusUnsupportedMediaType, "send Content-Type: application/json"}
+			return call{}, &Error{Status: http.StatusUnsupportedMediaType, Message: "send Content-Type: application/json"}
 		}
 	}
 	method := r.Method
@@ -72,7 +73,7 @@ type reply struct {
 }
 
 func failure(status int, message string) reply {
-	return replyOf(struct{}{}, &Error{status, message})
+	return replyOf(struct{}{}, &Error{Status: status, Message: message})
 }
 
 // replyOf encodes a result, or else the error with the status of its kind.

@@ -56,7 +56,7 @@ func send[Result any](ctx context.Context, c *Client, request call, limit time.D
 		}
 		return result, nil
 	}
-	refusal := &Error{Status: answer.status}
+	refusal := &Error{Status: answer.status, body: answer.body}
 	if json.Unmarshal(answer.body, refusal) != nil || refusal.Message == "" {
 		refusal.Message = fmt.Sprintf("%s answers %d: %.200q", c.server, answer.status, strings.TrimSpace(string(answer.body)))
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
@@ -29,13 +30,7 @@ func (s *Server) cutoverRoutes() []route {
 		post("/v1/pipelines/{name}/disarm", repeatable, func(ctx context.Context, c call, _ struct{}) (node.Status, error) {
 			return n.Disarm(ctx, c.who, c.name)
 		}),
-		post("/v1/pipelines/{name}/switch", single, func(ctx context.Context, c call, r node.SwitchRequest) (node.SwitchReport, error) {
-			report, err := n.Switch(ctx, c.who, c.name, r)
-			if errors.As(err, new(node.BadRequest)) {
-				err = badRequest("%v", err)
-			}
-			return report, err
-		}),
+		{pattern: "POST /v1/pipelines/{name}/switch", kind: single, handle: s.switchWrites},
 		post("/v1/pipelines/{name}/finish", repeatable, func(ctx context.Context, c call, r finishRequest) (node.Farewell, error) {
 			return n.Finish(ctx, c.who, c.name, r.Confirm)
 		}),
@@ -45,6 +40,23 @@ func (s *Server) cutoverRoutes() []route {
 		routes[i].limit = func(call) (time.Duration, error) { return MaxWait, nil }
 	}
 	return routes
+}
+
+// switchWrites answers a switch that did not happen with 409, and with the whole report.
+func (s *Server) switchWrites(ctx context.Context, c call) reply {
+	request, err := decode[node.SwitchRequest](c)
+	if err != nil {
+		return replyOf(request, err)
+	}
+	report, err := s.node.Switch(ctx, c.who, c.name, request)
+	if errors.As(err, new(node.BadRequest)) {
+		err = badRequest("%v", err)
+	}
+	answer := replyOf(report, err)
+	if err == nil && report.Failed() {
+		answer.status = http.StatusConflict
+	}
+	return answer
 }
 
 // pollWriter answers from this member's own state, so that applications need no leader.
@@ -97,7 +109,11 @@ func (c *Client) Disarm(ctx context.Context, name string) (node.Status, error) {
 
 // Switch moves writes to a store. The report says whether they have moved.
 func (c *Client) Switch(ctx context.Context, name string, request node.SwitchRequest) (node.SwitchReport, error) {
-	return submit[node.SwitchReport](ctx, c, pipelinePath(name)+"/switch", request, MaxWait)
+	report, err := submit[node.SwitchReport](ctx, c, pipelinePath(name)+"/switch", request, MaxWait)
+	if refusal, ok := errors.AsType[*Error](err); ok && json.Unmarshal(refusal.body, &report) == nil && report.Failed() {
+		return report, nil
+	}
+	return report, err
 }
 
 // Finish ends a pipeline, or without confirm says what that would mean.

@@ -34,6 +34,7 @@ type demo struct {
 	book      orders.Book
 	migration orders.Migration
 	writer    *orders.Writer
+	shop      *orders.Shop
 	node      *testbed.Node
 }
 
@@ -53,6 +54,10 @@ func Run(ctx context.Context, binary string, rows int64, out io.Writer) error {
 		{"Kill syncer with SIGKILL, and start it again", d.crash},
 		{"Follow the binlog", d.stream},
 		{"Stop the application, and compare every row", d.compare},
+		{"Arm the fence, verify twice, and ask the gates", d.prove},
+		{"Cut over, and write to the shards", d.cutOver},
+		{"Roll back, and write to the old server again", d.rollBack},
+		{"Verify, and look for every acknowledged write", d.audit},
 	}
 	for i, step := range steps {
 		fmt.Fprintf(out, "\n[%d/%d] %s\n", i+1, len(steps), step.title)
@@ -81,7 +86,8 @@ func (d *demo) startServers(ctx context.Context) error {
 
 func (d *demo) load(ctx context.Context) error {
 	d.book = orders.Book{Table: testbed.Table{Server: d.servers[0], Database: "shop", Name: "orders"}, Rows: d.rows, Seed: 1}
-	d.migration = orders.Migration{From: d.book.Table, To: [2]*testbed.MySQL(d.servers[1:]), CopyRate: copyRate}
+	d.migration = orders.Migration{From: d.book.Table, To: [2]*testbed.MySQL(d.servers[1:]), CopyRate: copyRate,
+		Cutover: "{steady_for: 0s, max_pause: 10s} # 5m and 3s unless given"}
 	if err := d.book.Load(ctx); err != nil {
 		return err
 	}
@@ -150,6 +156,10 @@ func (d *demo) compare(ctx context.Context) error {
 	if err := d.show(d.node.Command(ctx, "wait", orders.Pipeline)); err != nil {
 		return err
 	}
+	return d.compareRows(ctx)
+}
+
+func (d *demo) compareRows(ctx context.Context) error {
 	expected, err := d.migration.Comparison().Expect(ctx)
 	if err != nil {
 		return err
@@ -167,6 +177,9 @@ func (d *demo) cleanUp() {
 	}
 	if d.workspace != nil {
 		d.workspace.Close()
+	}
+	if d.shop != nil {
+		_ = d.shop.Stop()
 	}
 	if d.writer != nil {
 		_ = d.writer.Stop() // The step that depends on it has reported any failure.

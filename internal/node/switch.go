@@ -45,12 +45,16 @@ const (
 
 // SwitchReport answers a SwitchRequest.
 type SwitchReport struct {
-	Outcome      Outcome        `json:"outcome"`
-	Reason       string         `json:"reason,omitempty"` // of an abort, or of a fault that came too late for one
+	Outcome Outcome `json:"outcome"`
+	// Error says why it was refused or aborted, or names a fault that came too late for that.
+	Error        string         `json:"error"`
 	PauseSeconds float64        `json:"pause_seconds"`
 	Gates        []cutover.Gate `json:"gates"`
 	Pipeline     Status         `json:"pipeline"`
 }
+
+// Failed reports whether writes have stayed, or would stay, where they were not wanted.
+func (r SwitchReport) Failed() bool { return r.Outcome == Refused || r.Outcome == Aborted }
 
 // Switch moves a pipeline's writes. An error other than a refusal leaves the outcome unknown.
 func (n *Node) Switch(ctx context.Context, who, name string, request SwitchRequest) (report SwitchReport, err error) {
@@ -71,10 +75,10 @@ func (n *Node) Switch(ctx context.Context, who, name string, request SwitchReque
 		if err != nil {
 			return err
 		}
-		var open bool
-		switch report.Gates, open = found.Judge(to, request.SkipGates); {
-		case !open:
-			report.Outcome = Refused
+		var failed []string
+		switch report.Gates, failed = found.Judge(to, request.SkipGates); {
+		case len(failed) > 0:
+			report.Outcome, report.Error = Refused, "gates that fail: "+strings.Join(failed, ", ")
 		case request.DryRun:
 			report.Outcome = Ready
 		default:
@@ -82,9 +86,6 @@ func (n *Node) Switch(ctx context.Context, who, name string, request SwitchReque
 		}
 		return nil
 	})
-	if report.Outcome == Refused && !request.DryRun {
-		n.Log.Warn("a gate has refused a switch", "pipeline", name, "who", who)
-	}
 	return report, err
 }
 
@@ -159,11 +160,11 @@ func (r *runner) switchTo(ctx context.Context, who string, to cutover.Side, repo
 		r.cut.pause.Store(new(pause.Seconds()))
 	}
 	if err != nil {
-		report.Reason = err.Error()
+		report.Error = err.Error()
 	}
 	switch c := r.record().Cutover; {
 	case c.Switching() || err != nil && !r.node.Leading():
-		return fmt.Errorf("the switch has not ended, and goes on or aborts by itself; see `syncer status %s`: %s", r.pipeline.Name, report.Reason)
+		return fmt.Errorf("the switch has not ended, and goes on or aborts by itself; see `syncer status %s`: %s", r.pipeline.Name, report.Error)
 	case c.Writer == to:
 		report.Outcome = Switched
 		r.log.Info("switched", "to", r.store(to), "pause", pause.String())

@@ -16,6 +16,7 @@ type Migration struct {
 	To [2]*testbed.MySQL
 	// CopyRate limits the copy to that many rows a second. Zero leaves every setting at its default.
 	CopyRate int
+	Cutover  string // the pipeline's cutover setting in YAML, if it has one
 }
 
 func shardDatabase(i int) string { return fmt.Sprintf("shop_%d", i) }
@@ -37,6 +38,9 @@ pipelines:
 `, m.From.Server.DSN(m.From.Database), m.To[0].DSN(shardDatabase(0)), m.To[1].DSN(shardDatabase(1)), m.From.Name, Pipeline)
 	if m.CopyRate > 0 {
 		text += fmt.Sprintf("    copy: {rows_per_second: %d}\n", m.CopyRate)
+	}
+	if m.Cutover != "" {
+		text += "    cutover: " + m.Cutover + "\n"
 	}
 	return text
 }
