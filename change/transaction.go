@@ -11,6 +11,9 @@ type Change struct {
 	Table         *Table
 	Shard         int // which of the table's shards in the source store holds the row
 	Before, After Row
+	// Replaces is set in place of Before if the earlier row is not known. The change
+	// then takes the place of whatever row had this key.
+	Replaces Row
 }
 
 // Transaction is what a source committed under one GTID, or a piece of it. One
@@ -19,6 +22,8 @@ type Transaction struct {
 	GTID      position.GTID
 	Committed time.Time // by the source's clock
 	Changes   []Change
+	// Stamp, unless it is zero, enters the position together with GTID.
+	Stamp position.GTID
 
 	// A transaction too large for memory comes in pieces. Offset counts the
 	// changes in earlier pieces, and More is set on every piece but the last.

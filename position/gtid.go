@@ -8,13 +8,16 @@ import (
 	"strconv"
 )
 
-// Origin is what numbers transactions: a server, and optionally a tag.
+// Origin is what numbers transactions: a server, and optionally a tag; or a part of a topic.
 type Origin struct {
 	UUID [16]byte
 	Tag  string // lower case
 }
 
 func (o Origin) String() string {
+	if o.inTopic() {
+		return o.Tag
+	}
 	h := hex.EncodeToString(o.UUID[:])
 	text := fmt.Sprintf("%s-%s-%s-%s-%s", h[:8], h[8:12], h[12:16], h[16:20], h[20:])
 	if o.Tag != "" {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // Set is an exact set of GTIDs. The zero Set is empty. Add and Remove change a
@@ -37,8 +38,14 @@ func (s Set) spans(o Origin) []span {
 	return nil
 }
 
-// Add puts g in the set.
-func (s *Set) Add(g GTID) { s.addSpan(g.Origin, span{g.Number, g.Number}) }
+// Add puts g in the set, and with a number in a topic all that come before it.
+func (s *Set) Add(g GTID) {
+	if !g.inTopic() {
+		s.addSpan(g.Origin, span{g.Number, g.Number})
+	} else if g.Number > 0 {
+		s.addSpan(g.Origin, span{1, g.Number})
+	}
+}
 
 func (s *Set) addSpan(o Origin, add span) {
 	i, ok := s.find(o)
@@ -94,6 +101,9 @@ func (s Set) IsEmpty() bool { return len(s.runs) == 0 }
 func (s Set) Count() int64 {
 	var n int64
 	for _, r := range s.runs {
+		if strings.HasSuffix(r.origin.Tag, stampSuffix) {
+			continue
+		}
 		for _, sp := range r.spans {
 			n += sp.last - sp.first + 1
 		}

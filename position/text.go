@@ -29,13 +29,16 @@ func Parse(text string) (Set, error) {
 func (s *Set) addGroup(group string) error {
 	fields := strings.Split(group, ":")
 	var origin Origin
-	id, err := hex.DecodeString(strings.ReplaceAll(fields[0], "-", ""))
-	if err != nil || len(id) != len(origin.UUID) {
+	switch id, err := hex.DecodeString(strings.ReplaceAll(fields[0], "-", "")); {
+	case err == nil && len(id) == len(origin.UUID):
+		copy(origin.UUID[:], id)
+	case topicPattern.MatchString(fields[0]):
+		origin.Tag = fields[0]
+	default:
 		return fmt.Errorf("%q is not a server UUID", fields[0])
 	}
-	copy(origin.UUID[:], id)
 	for _, field := range fields[1:] {
-		if tagPattern.MatchString(field) {
+		if !origin.inTopic() && tagPattern.MatchString(field) {
 			origin.Tag = strings.ToLower(field)
 			continue
 		}
@@ -65,7 +68,7 @@ func (s Set) String() string {
 		switch {
 		case i == 0:
 			text = append(text, r.origin.String()...)
-		case r.origin.UUID == s.runs[i-1].origin.UUID:
+		case r.origin.UUID == s.runs[i-1].origin.UUID && !r.origin.inTopic() && !s.runs[i-1].origin.inTopic():
 			text = append(append(text, ':'), r.origin.Tag...)
 		default:
 			text = append(append(text, ','), r.origin.String()...)

@@ -33,6 +33,11 @@ type Mirror interface {
 // insert, then delete.
 func (b *Batch) Unsure() iter.Seq[Doubt] {
 	return func(yield func(Doubt) bool) {
+		for _, d := range b.Doubts {
+			if !yield(d) {
+				return
+			}
+		}
 		for _, g := range b.Groups {
 			for i := range g.writes {
 				w := &g.writes[i]

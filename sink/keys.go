@@ -33,17 +33,25 @@ func (x *keyIndex) find(writes []Write, key change.Row) (position int, found boo
 			x.insert(xxhash.Sum64(writes[i].Key)<<32 | uint64(i+1))
 		}
 	}
-	hash, mask := xxhash.Sum64(key)<<32, uint64(len(x.slots)-1)
-	for i := hash >> 32 & mask; x.slots[i] != 0; i = (i + 1) & mask {
-		if slot := x.slots[i] ^ hash; slot>>32 == 0 && bytes.Equal(writes[slot-1].Key, key) {
-			return int(slot - 1), true
-		}
+	hash := xxhash.Sum64(key) << 32
+	if position, found = x.probe(writes, key, hash); found {
+		return position, true
 	}
 	if 2*n >= len(x.slots) {
 		x.resize(n)
 	}
 	x.insert(hash | uint64(n+1))
 	return n, false
+}
+
+func (x *keyIndex) probe(writes []Write, key change.Row, hash uint64) (position int, found bool) {
+	mask := uint64(len(x.slots) - 1)
+	for i := hash >> 32 & mask; x.slots[i] != 0; i = (i + 1) & mask {
+		if slot := x.slots[i] ^ hash; slot>>32 == 0 && bytes.Equal(writes[slot-1].Key, key) {
+			return int(slot - 1), true
+		}
+	}
+	return 0, false
 }
 
 func (x *keyIndex) resize(keys int) {

@@ -23,12 +23,17 @@ type Shard struct {
 	Index int    // among that table's shards in the store
 }
 
-// Server is one ordered log of transactions, and the tables it describes.
-type Server interface {
+// Log is one ordered log of transactions.
+type Log interface {
 	// Follow delivers every transaction that is not in from, in commit order, with
 	// the changes to the given shards. It returns only with an error.
 	Follow(ctx context.Context, shards []Shard, from position.Set, deliver func(change.Block) error) error
 	Observe(ctx context.Context) (Observation, error)
+}
+
+// Server is a log and the tables it describes.
+type Server interface {
+	Log
 	// Locale tells how the server reads a statement that ran at some time in a time zone, which may be empty.
 	Locale(ctx context.Context, zone string, at time.Time) (Locale, error)
 	// Estimate guesses the number of rows in each place, cheaply.
@@ -40,6 +45,8 @@ type Observation struct {
 	Executed  position.Set
 	Clock     time.Time
 	Retention time.Duration // how long the log is kept; zero if there is no limit
+	// Stamps belong in the position of a stream that begins at Executed.
+	Stamps position.Set
 }
 
 // Locale is what a statement's meaning owes to the server that ran it.

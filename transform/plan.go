@@ -17,6 +17,8 @@ type Plan struct {
 	kept     []int    // the source column of each leading output column
 	filter   evaluate // nil keeps every row
 	computed []boundColumn
+	first    *Plan // makes the rows that this plan takes, in between; may be nil
+	between  change.Row
 
 	values  []change.Value
 	spelled []byte // never nil, for a nil value is NULL
@@ -30,6 +32,9 @@ type boundColumn struct {
 // Bind checks the transform against the columns of in. The error joins one
 // fault.Problem for each thing wrong.
 func (t *Transform) Bind(in *change.Table) (*Plan, error) {
+	if t.first != nil {
+		return t.bindAfterFirst(in)
+	}
 	var problems findings
 	where := "table " + in.Name
 	p := &Plan{Table: &change.Table{Name: in.Name}, in: in, kept: t.spec.choose(in, &problems), spelled: []byte{}}
@@ -118,12 +123,21 @@ func (p *Plan) Source(column int) int {
 	if column >= len(p.kept) {
 		return -1
 	}
+	if p.first != nil {
+		return p.first.Source(p.kept[column])
+	}
 	return p.kept[column]
 }
 
 // Apply appends the transformed row to dst. If the filter leaves the row out,
 // keep is false, dst comes back as it was, and nothing is computed.
 func (p *Plan) Apply(dst, row change.Row) (out change.Row, keep bool, err error) {
+	if p.first != nil {
+		if p.between, keep, err = p.first.Apply(p.between[:0], row); err != nil || !keep {
+			return dst, false, err
+		}
+		row = p.between
+	}
 	p.values = row.Values(p.values[:0])
 	if p.filter != nil {
 		verdict, err := p.filter(p.values)

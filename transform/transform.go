@@ -36,6 +36,7 @@ type Transform struct {
 	spec     Spec
 	filter   *expression // nil keeps every row
 	computed []computed
+	first    *Transform // set by After
 }
 
 type computed struct {

@@ -85,7 +85,7 @@ func (p *Pipeline) Reverse() (*Pipeline, error) {
 			return nil, fault.Problem{Where: fmt.Sprintf("pipeline %s, table %s", p.Name, table.Name),
 				What: "its transform cannot be undone: " + err.Error(), Fix: "only rename and reorder columns in a pipeline that is to be switched"}
 		}
-		back.Tables[i].Transform = inverse
+		back.Tables[i].Transform, back.Tables[i].Indexes = inverse, nil
 	}
 	return &back, nil
 }

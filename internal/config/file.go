@@ -12,6 +12,7 @@ import (
 
 	"syncer/internal/mysqlconn"
 	"syncer/route"
+	"syncer/schema"
 	"syncer/transform"
 	"syncer/verify"
 )
@@ -29,7 +30,8 @@ type Store struct {
 	MySQL []Database // empty for another kind of store
 	Kafka *Kafka
 
-	layouts map[string]*route.Layout
+	layouts    map[string]*route.Layout
+	publishers map[string]*Pipeline // of each table of a Kafka store
 }
 
 // Database is one MySQL database of a store.
@@ -60,6 +62,7 @@ type Pipeline struct {
 type Table struct {
 	Name      string
 	Transform *transform.Transform // nil if rows pass unchanged
+	Indexes   *schema.Indexing     // nil if the target has the source's
 }
 
 // CopyPolicy limits the load that the copy puts on the source. Zero means no limit.

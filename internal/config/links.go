@@ -10,6 +10,7 @@ type links struct {
 	next     map[string][]string // the stores that each store feeds; never has a cycle
 	writers  map[storeTable]string
 	physical map[physicalTable]*Pipeline // finds one table behind two stores
+	readings []reading
 }
 
 type storeTable struct{ store, table string }
@@ -60,6 +61,7 @@ func (l *links) write(p *Pipeline, listed Table, at node) {
 		return
 	}
 	l.writers[target] = p.Name
+	l.chain(p, listed, at)
 
 	layout := p.To.Layout(table)
 	if layout == nil || len(p.To.MySQL) == 0 {

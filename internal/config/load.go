@@ -73,6 +73,7 @@ func readFile(root node) *File {
 	for _, e := range top.need("pipelines", "add one, as in reshard: {from: old, to: new, tables: [orders]}").filled().entries() {
 		f.Pipelines = append(f.Pipelines, readPipeline(e.name(), e.node, stores, links))
 	}
+	links.checkChains()
 	for _, name := range sortedKeys(stores) {
 		stores[name].checkTables()
 	}

@@ -13,8 +13,8 @@ func readTable(n node) Table {
 	if !n.is(yaml.MappingNode) {
 		return Table{Name: n.text()}
 	}
-	f := n.fields("name", "columns", "drop", "rename", "compute", "filter")
-	table := Table{Name: f.need("name", "add the table's name").text()}
+	f := n.fields("name", "columns", "drop", "rename", "compute", "filter", "indexes")
+	table := Table{Name: f.need("name", "add the table's name").text(), Indexes: readIndexes(f.get("indexes"))}
 
 	// places maps the Where of a transform's problem to its setting. It lacks the
 	// settings that could not be read, whose fault is reported already.

@@ -16,7 +16,9 @@ type Event struct {
 	ID      string // names the rolls that it causes
 	Effects []statement.Effect
 	Shards  []int // the table's source shards on that server
-	Session statement.Session
+	// Revision takes the place of both if the source is a topic.
+	Revision *schema.Change
+	Session  statement.Session
 	// FixedZone says that the session's offset from UTC is the same at all times.
 	FixedZone bool
 	// FoldsCase says that the server ignores the letter case of table and database names.
@@ -59,6 +61,10 @@ func (e Event) fold(name statement.Name) statement.Name {
 // Follow works out what a statement means for the table. Its error is a *Held if a person must decide.
 func (t *Table) Follow(ctx context.Context, r *Record, e Event) (Outcome, error) {
 	f := follower{Table: t, Event: e, Outcome: Outcome{Record: r.clone()}}
+	if e.Revision != nil {
+		err := f.revise(ctx, *e.Revision)
+		return f.Outcome, err
+	}
 	for _, shard := range e.Shards {
 		if !e.concerns(t.Origins[shard]) {
 			continue

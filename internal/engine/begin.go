@@ -69,7 +69,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 		if err != nil {
 			return nil, err
 		}
-		now[s.id], since[s.id] = position.Progress{Done: observed.Executed}, observed.Executed
+		now[s.id], since[s.id] = position.Progress{Done: observed.Executed.Union(observed.Stamps)}, observed.Executed
 	}
 	// DDL keeps its table locked until its GTID is executed. So a definition that is
 	// the same before and after a position was read is the one at that position.
@@ -87,7 +87,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 	for i, t := range tables {
 		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes[0].Open == nil
 		t.note = tableNote{Begun: f.epoch, Since: since, Recopy: f.cfg.Orders.Recopy[t.name],
-			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint()}
+			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint(), Indexes: t.ddl.Indexing.Fingerprint()}
 		t.sweep.Done = !sweep
 		f.saveTable(t)
 		for _, c := range t.cursors() {
@@ -120,6 +120,9 @@ func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables 
 
 // define returns the definitions of the table's source shards; nil for one that is known to be gone.
 func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (defs []*schema.Table, err error) {
+	if f.chain != nil {
+		return f.chain.define(ctx, t)
+	}
 	for _, o := range t.origins {
 		reader, err := readers.get(ctx, &o.stream.Open)
 		if err != nil {

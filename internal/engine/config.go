@@ -35,6 +35,8 @@ type Config struct {
 	// Fed says that another pipeline creates the source's tables, so that a missing
 	// one is to be waited for.
 	Fed bool
+	// Upstream returns the running flow of another pipeline, or nil. Only Ends that are Chained need it.
+	Upstream func(pipeline string) *Flow
 	// Turn is the number of the switch under which Pipeline has its direction.
 	Turn uint64
 	// Watch has the target's log followed for writes by others, as dual writing does
@@ -81,6 +83,7 @@ type Connector func(ctx context.Context) (*Ends, error)
 // Ends are the two stores of a pipeline, connected.
 type Ends struct {
 	Sources []Source
+	Chained *Chained // takes the place of Sources if the source store is Kafka
 	Targets []Target // one for each database of the target store, in its order
 	Tables  Tables
 	// TargetServers gives the target store as a pipeline would read it.

@@ -82,7 +82,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 	)
 	w := &window{table: c.table, views: map[*stream]source.Reader{c.stream: reader}}
 	w.touched = func(origin int, _ *change.Table, key, _ change.Row) int {
-		if _, known := touched[string(key)]; known || origin != o.Index {
+		if _, known := touched[string(key)]; known || origin != o.Index && origin != sink.NoOrigin {
 			return 0
 		}
 		touched[string(key)] = struct{}{}

@@ -27,6 +27,7 @@ type Flow struct {
 	epoch    uint64
 	identity string
 	lookouts []*lookout
+	chain    *chain // nil unless the source store is Kafka
 	streams  []*stream
 	lanes    []*lane
 	tables   []*table

@@ -62,6 +62,9 @@ func (h *holdings) holders(key change.Row) []holder {
 }
 
 func replaceHolder(holders []holder, newer holder) []holder {
+	if newer.origin == sink.NoOrigin {
+		return []holder{newer}
+	}
 	for i := range holders {
 		if holders[i].origin == newer.origin {
 			holders[i] = newer

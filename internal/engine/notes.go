@@ -40,6 +40,8 @@ type tableNote struct {
 	Layout    string `json:"layout"`
 	Transform string `json:"transform,omitempty"`
 	Lane      int    `json:"lane"`
+	// Indexes is the fingerprint of those that the pipeline file gave the target.
+	Indexes string `json:"indexes,omitempty"`
 	// Sample names one shard table in the lane's database, if it has any.
 	Sample string `json:"sample,omitempty"`
 }

@@ -30,17 +30,19 @@ type placed struct {
 	shard    int
 }
 
-// planFor returns the plan for a shape of one of the pipeline's tables.
-func (f *Flow) planFor(in *change.Table) (*plan, error) {
+// planFor returns the plan for a shape that a window has read, or that the stream has brought to it.
+func (f *Flow) planFor(in *change.Table) (*plan, error) { return f.planBy((*table).bind, in) }
+
+func (f *Flow) planBy(bind func(*table, *change.Table) (*plan, error), in *change.Table) (*plan, error) {
 	if p := f.plans[in]; p != nil {
 		return p, nil
 	}
 	t := f.table(in.Name)
-	p, err := t.bind(in)
+	p, err := bind(t, in)
 	if err != nil {
 		return nil, err
 	}
-	if p.out = t.intern(p.out); len(t.shapes) > 1 && !t.merged() {
+	if p.out = t.intern(p.out); len(t.shapes) > 1 && len(t.origins) == 1 && t.link == nil {
 		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
 			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
 	}
@@ -48,14 +50,19 @@ func (f *Flow) planFor(in *change.Table) (*plan, error) {
 	return p, nil
 }
 
-// bind makes a new plan. It needs nothing that the monitor guards.
-func (t *table) bind(in *change.Table) (p *plan, err error) {
+// bind makes a new plan for rows of the origin. It needs nothing that the monitor guards.
+func (t *table) bind(in *change.Table) (*plan, error) { return t.bindWith(t.fromOrigin, in) }
+
+// bindStreamed is bind for rows of the stream, which may have passed other pipelines.
+func (t *table) bindStreamed(in *change.Table) (*plan, error) { return t.bindWith(t.transform, in) }
+
+func (t *table) bindWith(by *transform.Transform, in *change.Table) (p *plan, err error) {
 	if len(in.Key) == 0 {
 		return nil, keyless(t.name)
 	}
 	p = &plan{table: t, in: in, out: in}
-	if t.transform != nil {
-		if p.transform, err = t.transform.Bind(in); err != nil {
+	if by != nil {
+		if p.transform, err = by.Bind(in); err != nil {
 			return nil, err
 		}
 		p.out = p.transform.Table

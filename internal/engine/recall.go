@@ -119,7 +119,9 @@ func (f *Flow) recallCursors(t *table, stored []sink.State) error {
 				slowest = mine
 			}
 		}
-		slowest.name = c.name
+		if slowest.name = c.name; t.link != nil && c == t.copies[f.streams[0]] && slowest.Shard >= len(t.origins) {
+			slowest.Done = true // The origin has a new layout, and its feeder's new copy will begin one here.
+		}
 		if *c = *slowest; !same {
 			c.Step-- // Lanes that are ahead go back to this step, not to a new one.
 			f.saveCursor(c)

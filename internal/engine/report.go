@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,11 +12,12 @@ import (
 
 // Status describes the flow now.
 func (f *Flow) Status() (status Status) {
-	f.do(func() { status = f.status(time.Now()) })
+	up := f.upstream()
+	f.do(func() { status = f.status(time.Now(), up) })
 	return status
 }
 
-func (f *Flow) status(now time.Time) Status {
+func (f *Flow) status(now time.Time, up upstream) Status {
 	status := Status{Phase: Starting, Activity: strings.Join(slices.Sorted(maps.Values(f.activity)), "; ")}
 	if !f.started {
 		if f.awaiting {
@@ -27,7 +29,8 @@ func (f *Flow) status(now time.Time) Status {
 	if !f.copied() {
 		status.Phase = Copying
 	}
-	var unread, unwritten age
+	status.Activity = cmp.Or(status.Activity, up.idle)
+	unread, unwritten := up.lag, age{}
 	for _, s := range f.streams {
 		unread = unread.max(s.unread(now))
 	}
@@ -41,7 +44,7 @@ func (f *Flow) status(now time.Time) Status {
 		status.Lanes = append(status.Lanes, lane)
 	}
 	for _, s := range f.streams {
-		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.max(s.unread(now))))
+		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.max(s.unread(now)).max(up.lag)))
 	}
 	status.LagSeconds = unread.max(unwritten).seconds()
 	return status

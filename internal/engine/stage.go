@@ -69,6 +69,7 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 				g.Merge(m.origin, m.key, m.before, m.row)
 			} else {
 				g.Put(m.key, m.row)
+				f.doubtOrder(t, g, m.key, m.row == nil)
 			}
 		}
 	}
@@ -81,7 +82,7 @@ func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
 	g := f.laneOf(t, shard).open.Group(sink.Destination{Table: shape, Shard: shard})
 	// Once a table with one source shard is copied, the target is a past state of
 	// it, and a unique key has no reason to refuse a row.
-	g.Patient = g.Patient || t.merged() || !t.index.Done || len(f.lookouts) > 0
+	g.Patient = g.Patient || t.merged() || t.link != nil || !t.index.Done || len(f.lookouts) > 0
 	t.writes[shard]++
 	return g
 }
@@ -90,7 +91,7 @@ func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
 func (f *Flow) record(m *move, shard int, cause sink.Cause) {
 	t := m.plan.table
 	r := sink.Record{Destination: sink.Destination{Table: m.plan.out, Shard: shard}, Cause: cause,
-		Definition: t.note.Schema.Target, Merged: t.merged(), Key: m.key, Before: m.before, Row: m.row}
+		Definition: t.note.Schema.Target, Merged: t.merged() || t.link != nil && t.link.scattered, Key: m.key, Before: m.before, Row: m.row}
 	if m.origin != sink.NoOrigin {
 		r.From = &t.origins[m.origin].Place
 	}

@@ -40,7 +40,15 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 		if afresh {
 			l.resume = now
 		}
+		if f.chain != nil {
+			l.resume = f.chain.rebase(l.resume, now, begun)
+		}
 		l.saved = l.resume
+	}
+	for _, t := range f.tables {
+		if err := f.reindex(t); err != nil {
+			return nil, err
+		}
 	}
 	if err := f.postLookouts(ctx); err != nil {
 		return nil, err
@@ -49,6 +57,9 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 }
 
 func (f *Flow) assemble() {
+	if f.ends.Chained != nil {
+		f.ends.Sources = []Source{f.newChain(f.ends.Chained)}
+	}
 	for _, src := range f.ends.Sources {
 		f.streams = append(f.streams, &stream{Source: src, id: src.Databases[0]})
 	}
@@ -110,7 +121,9 @@ func (f *Flow) resume(ctx context.Context, s *stream) error {
 		}
 		s.seen, s.ahead = s.seen.Intersect(progress.Done), s.ahead.Union(progress.Begun())
 	}
-	s.replaying = !s.seen.Contains(s.ahead)
+	if s.replaying = !s.seen.Contains(s.ahead); f.chain != nil {
+		return nil // Topics are held against the position as they are read.
+	}
 
 	reader, err := s.Open(ctx)
 	if err != nil {

@@ -64,6 +64,9 @@ type event struct {
 }
 
 func (f *Flow) eventsOf(ctx context.Context, s *stream, txn *change.Transaction) ([]event, error) {
+	if f.chain != nil {
+		return f.chain.revision(ctx, s, txn)
+	}
 	var events []event
 	for _, text := range txn.Statements {
 		// Case is ignored at first, so that the server is asked only about statements that may matter.

@@ -125,12 +125,13 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 	f.staged.reset()
 	var p *plan
 	var shape *change.Table
+	cause := sink.Cause{Kind: sink.Streamed, GTID: txn.GTID, Committed: txn.Committed}
 	for i := range changes {
 		c := &changes[i]
 		if c.Table != shape {
 			if shape = c.Table; !f.carries(s, txn.GTID, shape) {
 				p = nil
-			} else if p, err = f.planFor(shape); err != nil {
+			} else if p, err = f.planBy((*table).bindStreamed, shape); err != nil {
 				return err
 			}
 		}
@@ -138,14 +139,19 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 			continue
 		}
 		staged := len(f.staged.moves)
-		if err := f.staged.add(p, c.Shard, ordinal+i, c.Before, c.After); err != nil {
+		if c.Replaces != nil {
+			cause, err = sink.Cause{Kind: sink.Repaired}, f.staged.replace(p, c, ordinal+i)
+		} else {
+			err = f.staged.add(p, c.Shard, ordinal+i, c.Before, c.After)
+		}
+		if err != nil {
 			return f.misfit(p, c.After, "transaction "+txn.GTID.String(), err)
 		}
 		for _, w := range p.table.windows {
 			w.touch(c, f.staged.moves[staged:])
 		}
 	}
-	f.fold(sink.Cause{Kind: sink.Streamed, GTID: txn.GTID, Committed: txn.Committed}, func(l *lane, ordinal int) bool {
+	f.fold(cause, func(l *lane, ordinal int) bool {
 		if s.replaying && l.resume[s.id].Has(txn.GTID, ordinal) {
 			return false
 		}
@@ -178,6 +184,9 @@ func (s *stream) pass(txn *change.Transaction) {
 	}
 	s.partial = nil
 	s.seen.Add(txn.GTID)
+	if !txn.Stamp.IsZero() {
+		s.seen.Add(txn.Stamp)
+	}
 	if txn.Prepared {
 		s.prepared.Add(txn.GTID)
 	}

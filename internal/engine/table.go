@@ -27,6 +27,9 @@ type table struct {
 	numbers     []int         // in layout, of each of shards; nil if they are all there
 	origins     []*origin
 	layoutPrint string
+	// fromOrigin is transform after those of the pipelines upstream, for rows that windows read.
+	fromOrigin *transform.Transform
+	link       *link // nil unless the table is read from a topic
 
 	// altering is held, outside the monitor, by whoever changes the target's shard tables.
 	altering sync.Mutex
@@ -65,7 +68,7 @@ func (f *Flow) newTable(spec config.Table) *table {
 	p := f.cfg.Pipeline
 	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
 	t := &table{
-		name: spec.Name, transform: spec.Transform, layout: to, shards: p.Shards(p.To, spec),
+		name: spec.Name, transform: spec.Transform, fromOrigin: spec.Transform, layout: to, shards: p.Shards(p.To, spec),
 		layoutPrint: storePrint(p.From, from) + " to " + storePrint(p.To, to) + p.To.Keyed(spec.Name),
 		shapes:      map[string]*change.Table{},
 		sweep:       &cursor{name: cursorName("sweep", spec.Name)},
@@ -81,6 +84,10 @@ func (f *Flow) newTable(spec config.Table) *table {
 	if from.Broadcast() {
 		origins = from.Shards()[:1] // The other shards are copies of the first.
 	}
+	if f.chain != nil {
+		origins = nil
+		f.chain.attach(t, f.streams[0])
+	}
 	for i, shard := range origins {
 		s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return slices.Contains(s.Databases, shard.Database) })]
 		place := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
@@ -88,6 +95,7 @@ func (f *Flow) newTable(spec config.Table) *table {
 		t.copies[s] = &cursor{name: cursorName(copyJob(s.id), t.name)}
 	}
 	t.ddl = f.newFollower(t)
+	t.ddl.Indexing = p.Indexing(spec)
 	return t
 }
 
@@ -129,7 +137,8 @@ func (t *table) originsOn(s *stream) []*origin {
 }
 
 // merged reports whether changes to one key can come from more than one source shard.
-func (t *table) merged() bool { return len(t.origins) > 1 }
+// Those in a topic have been put in one order already.
+func (t *table) merged() bool { return len(t.origins) > 1 && t.link == nil }
 
 func (t *table) stage() Stage {
 	if !t.sweep.Done || t.note.Stale {
@@ -153,7 +162,10 @@ func (f *Flow) shapeOf(ctx context.Context, w *window, o *origin, reader source.
 	if known := o.known.Load(); known != nil && known.generation == w.generation {
 		return known.shape, known.exists, nil
 	}
-	record := f.schemaOf(w.table)
+	record, err := f.originSchema(ctx, w.table)
+	if err != nil {
+		return nil, false, err
+	}
 	def := record.Origin(o.Index)
 	if exists = !record.Gone[o.Index]; exists {
 		if def, err = reader.Describe(ctx, o.Place); err != nil {

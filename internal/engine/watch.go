@@ -25,25 +25,30 @@ type sourceWatch struct {
 	observedAt time.Time
 	skew       time.Duration // our clock minus the source's
 	// levelAt is a time by which the stream has read all that was committed.
-	levelAt    time.Time
+	levelAt time.Time
+	// asOf is a time by which all that the origin had committed is in observed.
+	asOf       time.Time
 	lastCommit time.Time // of the last transaction read, on the source's clock
 }
 
 // watchSource asks a source how far it is, so that lag is true when the stream is stuck.
 func (f *Flow) watchSource(ctx context.Context, s *stream) error {
 	for {
-		asked := time.Now()
+		asked, up := time.Now(), f.upstream()
 		observed, err := s.Observe(ctx)
 		if err != nil {
 			return err
 		}
 		f.do(func() {
 			if s.seen.Contains(s.watch.observed.Executed) {
-				s.watch.levelAt = s.watch.observedAt
+				s.watch.levelAt = s.watch.asOf
+			}
+			if !up.lag.unknown {
+				s.watch.asOf = asked.Add(-up.lag.duration)
 			}
 			s.watch.observed, s.watch.observedAt = observed, asked
 			if took := time.Since(asked); took < sourcePoll/10 {
-				s.watch.skew = asked.Add(took / 2).Sub(observed.Clock)
+				s.watch.skew = asked.Add(took/2).Sub(observed.Clock) + up.skew
 			}
 		})
 		if err := pace.Sleep(ctx, sourcePoll); err != nil {

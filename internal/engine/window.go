@@ -28,7 +28,7 @@ type window struct {
 	views map[*stream]source.Reader
 	// touched hears each key that the stream changes while the window is open, with
 	// its new row or nil, and returns how many bytes it kept. The key and row are
-	// valid only during the call.
+	// valid only during the call. A topic gives sink.NoOrigin, which stands for every shard.
 	touched func(origin int, shape *change.Table, key, row change.Row) int
 	// moved, if set, hears in place of touched what each change does to the target.
 	moved func([]move) int
@@ -125,6 +125,9 @@ func (w *window) touch(c *change.Change, moves []move) {
 	if w.moved != nil {
 		w.kept += w.moved(moves)
 		return
+	}
+	if c.Replaces != nil {
+		w.kept += w.touched(c.Shard, c.Table, c.Replaces, nil)
 	}
 	if c.Before != nil {
 		w.key = c.Table.AppendKey(w.key[:0], c.Before)

@@ -144,6 +144,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 		Books:      books{r},
 		Orders:     engine.Orders{Recopy: record.Recopy, Statement: engine.Decision(record.Decision)},
 		Fed:        len(r.upstream) > 0,
+		Upstream:   r.node.runningFlow,
 		Log:        r.log,
 		Counters:   &r.counters,
 		Changes:    r.changed,

@@ -152,6 +152,8 @@ func (j *judgement) bind(f flow, in *schema.Table) *schema.Table {
 		report(flawsOf(err, "correct the table's transform")...)
 		return nil
 	}
+	_, err = f.pipeline.Indexing(f.table).Apply(out)
+	report(flawsOf(err, "correct the table's indexes")...)
 	layout := f.pipeline.To.Layout(name)
 	_, err = layout.Bind(out.Shape(name))
 	report(flawsOf(err, "correct the table's layout in store "+f.pipeline.To.Name)...)

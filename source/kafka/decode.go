@@ -1,0 +1,171 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"syncer/change"
+	"syncer/internal/kafkarecord"
+	"syncer/position"
+	"syncer/sink"
+)
+
+// definitions finds the definition that a record names.
+type definitions func(context.Context, kafkarecord.DefinitionID) (*kafkarecord.Definition, error)
+
+// decoder makes transactions of records. Their rows alias the records.
+type decoder struct {
+	transactions []change.Transaction
+	changes      []change.Change
+
+	lookUp definitions
+	known  map[kafkarecord.DefinitionID]*kafkarecord.Definition
+	// committed is the time of the last streamed change, which stands for that of a record without one.
+	committed time.Time
+}
+
+func newDecoder(lookUp definitions) decoder {
+	return decoder{lookUp: lookUp, known: map[kafkarecord.DefinitionID]*kafkarecord.Definition{}}
+}
+
+func (d *decoder) reset() {
+	clear(d.changes)
+	clear(d.transactions)
+	d.transactions, d.changes = d.transactions[:0], d.changes[:0]
+}
+
+// revise passes the topic's next revision.
+func (d *decoder) revise(t *topic) {
+	text := "ALTER TABLE " + t.Table
+	if c := t.revisions[t.revised].Change; c != nil {
+		text += " " + strings.Join(c.Steps(c.Before), ", ")
+	}
+	t.revised++
+	d.transactions = append(d.transactions, change.Transaction{Committed: d.committed,
+		GTID: position.GTID{Origin: position.Revisions(t.Name), Number: int64(t.revised)}, Statements: []change.Statement{{SQL: text}}})
+}
+
+// decode takes a partition's records up to its barrier. After an error p.next is the record at fault.
+func (d *decoder) decode(ctx context.Context, p *partition, block *sarama.FetchResponseBlock) error {
+	barrier := p.topic.barrier(p)
+	for _, records := range block.RecordsSet {
+		batch := records.RecordBatch
+		if batch == nil {
+			return errForeign // Its format is older than headers.
+		}
+		if batch.PartialTrailingRecord {
+			return nil
+		}
+		for _, record := range batch.Records {
+			switch offset := batch.FirstOffset + record.OffsetDelta; {
+			case p.next >= barrier:
+				return nil
+			case offset < p.next:
+			case offset > p.next:
+				return errCompacted
+			case batch.Control:
+				d.pass(p, nil, d.committed)
+			default:
+				if err := d.record(ctx, p, record); err != nil {
+					return err
+				}
+			}
+		}
+		if p.next < barrier && p.next <= batch.LastOffset() {
+			return errCompacted
+		}
+	}
+	return nil
+}
+
+func (d *decoder) record(ctx context.Context, p *partition, record *sarama.Record) error {
+	var stampHeader, changeHeader []byte
+	for _, header := range record.Headers {
+		switch string(header.Key) {
+		case kafkarecord.StampHeader:
+			stampHeader = header.Value
+		case kafkarecord.ChangeHeader:
+			changeHeader = header.Value
+		}
+	}
+	if stampHeader == nil || changeHeader == nil && record.Value != nil {
+		return errForeign
+	}
+	stamp, err := kafkarecord.ParseStamp(stampHeader)
+	number, fits := position.Stamp(stamp.Epoch, stamp.Sequence)
+	if err != nil || !fits {
+		return kafkarecord.ErrMalformed
+	}
+	var changes []change.Change
+	committed := d.committed
+	if changeHeader != nil && !p.void(stamp, number) {
+		if changes, committed, err = d.change(ctx, p.topic, changeHeader); err != nil {
+			return err
+		}
+	}
+	p.highest = max(p.highest, number)
+	d.pass(p, changes, committed)
+	return nil
+}
+
+// change leaves out what the publisher has copied: its readers copy from the origin themselves.
+func (d *decoder) change(ctx context.Context, t *topic, header []byte) (changes []change.Change, committed time.Time, err error) {
+	c, err := kafkarecord.ParseChange(header)
+	if err != nil || c.Kind == sink.Copied {
+		return nil, d.committed, err
+	}
+	def := d.known[c.Definition]
+	if def == nil {
+		if def, err = d.lookUp(ctx, c.Definition); err != nil {
+			return nil, committed, err
+		}
+		d.known[c.Definition] = def
+	}
+	switch {
+	case def.Shape.Name != t.Table:
+		return nil, committed, fmt.Errorf("%w for table %s, but for %s", errForeign, t.Table, def.Shape.Name)
+	case !def.Fits(&c):
+		return nil, committed, kafkarecord.ErrMalformed
+	}
+	decoded := change.Change{Table: def.Shape, Shard: sink.NoOrigin, Before: c.Before, After: c.Row}
+	if c.Kind == sink.Streamed {
+		committed, d.committed = c.Committed, c.Committed
+	} else {
+		committed, decoded.Replaces = time.Now(), c.Key
+	}
+	d.changes = append(d.changes, decoded)
+	return d.changes[len(d.changes)-1:], committed, nil
+}
+
+// pass moves past the partition's next record. A run of records without changes is one transaction.
+func (d *decoder) pass(p *partition, changes []change.Change, committed time.Time) {
+	p.next++
+	last := len(d.transactions) - 1
+	if changes != nil || last < 0 || d.transactions[last].GTID.Origin != p.records || d.transactions[last].Changes != nil {
+		d.transactions, last = append(d.transactions, change.Transaction{Committed: committed, Changes: changes}), last+1
+	}
+	txn := &d.transactions[last]
+	txn.GTID, txn.Stamp = position.GTID{Origin: p.records, Number: p.next}, position.GTID{Origin: p.stamps, Number: p.highest}
+}
+
+// recordCost is about the memory that a record takes beside its bytes, as sarama's and as a transaction.
+const recordCost = 700
+
+func sizeOf(block *sarama.FetchResponseBlock) (bytes int) {
+	for _, records := range block.RecordsSet {
+		if records.RecordBatch == nil {
+			continue
+		}
+		for _, record := range records.RecordBatch.Records {
+			bytes += recordCost + len(record.Key) + len(record.Value)
+			for _, header := range record.Headers {
+				bytes += len(header.Value)
+			}
+		}
+	}
+	return bytes
+}
