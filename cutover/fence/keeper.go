@@ -34,11 +34,26 @@ type Keeper struct {
 	At func(cutover.Step)
 
 	highest uint64 // of the epochs seen on posts
+	// failures counts the calls of Settle that have failed in a row. Each gives the next
+	// more time, so that a lost site is soon passed over and a slow one is still reached.
+	failures int
 }
 
 // Settle makes the log and the posts agree. Where they do, it only reads.
 func (k *Keeper) Settle(ctx context.Context, r cutover.Record) error {
-	posts, intact, err := k.look(ctx)
+	err := k.settle(ctx, r, min(urgent<<min(k.failures, 3), leisurely))
+	if k.failures++; err == nil {
+		k.failures = 0
+	}
+	return err
+}
+
+func (k *Keeper) settle(ctx context.Context, r cutover.Record, patience time.Duration) error {
+	lookFor := patience
+	if r.Phase == cutover.Steady {
+		lookFor = leisurely
+	}
+	posts, intact, err := k.look(ctx, lookFor)
 	sides := k.Fence.sides()
 	if agreed, ok := cutover.Consensus(sides, posts); ok && intact && r.Phase == cutover.Steady && agreed.Number >= r.Number {
 		if agreed == r {
@@ -54,11 +69,11 @@ func (k *Keeper) Settle(ctx context.Context, r cutover.Record) error {
 	if err != nil && r.Phase == cutover.Steady && !slices.ContainsFunc(posts, func(p cutover.Post) bool { return p.Number > r.Number }) {
 		return err // No switch was left undone, so there is nothing to reopen.
 	}
-	return k.explain(ctx, k.newRun(cutover.Goal{}).finish(ctx))
+	return k.explain(ctx, k.newRun(cutover.Goal{}, patience).finish(ctx))
 }
 
-func (k *Keeper) look(ctx context.Context) (posts []cutover.Post, intact bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, urgent)
+func (k *Keeper) look(ctx context.Context, patience time.Duration) (posts []cutover.Post, intact bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	posts, fine := make([]cutover.Post, len(k.Fence)), make([]bool, len(k.Fence))
 	err = k.Fence.visit(ctx, len(k.Fence), func(i int, s *Session) (err error) {
@@ -73,24 +88,24 @@ func (k *Keeper) look(ctx context.Context) (posts []cutover.Post, intact bool, e
 
 // Amend changes the terms.
 func (k *Keeper) Amend(ctx context.Context, armed, finished bool) error {
-	if _, _, err := k.look(ctx); err != nil {
+	if _, _, err := k.look(ctx, leisurely); err != nil {
 		return err
 	}
-	return k.explain(ctx, k.newRun(cutover.Goal{Amend: true, Armed: armed, Finished: finished}).finish(ctx))
+	return k.explain(ctx, k.newRun(cutover.Goal{Amend: true, Armed: armed, Finished: finished}, leisurely).finish(ctx))
 }
 
 // Switch makes the switch of that number, calling drain while both sides are closed.
 // After a failure it opens whichever side it must, if it can: the log tells which.
 // The pause runs from the first close to the last open.
 func (k *Keeper) Switch(ctx context.Context, number uint64, drain func(context.Context) error) (pause time.Duration, err error) {
-	if _, _, err := k.look(ctx); err != nil {
+	if _, _, err := k.look(ctx, leisurely); err != nil {
 		return 0, err
 	}
-	first := k.newRun(cutover.Goal{Switch: number})
+	first := k.newRun(cutover.Goal{Switch: number}, leisurely)
 	first.drain = drain
 	last := first
 	if err = first.finish(ctx); err != nil && first.begun {
-		last = k.newRun(cutover.Goal{})
+		last = k.newRun(cutover.Goal{}, urgent)
 		_ = last.finish(ctx) // What it leaves undone stays in the log, for Settle to finish and report.
 	}
 	if opened := cmp.Or(last.opened, first.opened); !first.closed.IsZero() && !opened.IsZero() {

@@ -23,12 +23,8 @@ type run struct {
 	closed, opened time.Time
 }
 
-func (k *Keeper) newRun(goal cutover.Goal) *run {
-	r := &run{Keeper: k, machine: cutover.New(k.Fence.sides(), goal), patience: leisurely, sessions: make([]*Session, len(k.Fence))}
-	if goal == (cutover.Goal{}) {
-		r.patience = urgent
-	}
-	return r
+func (k *Keeper) newRun(goal cutover.Goal, patience time.Duration) *run {
+	return &run{Keeper: k, machine: cutover.New(k.Fence.sides(), goal), patience: patience, sessions: make([]*Session, len(k.Fence))}
 }
 
 func (r *run) finish(ctx context.Context) error {

@@ -90,6 +90,21 @@ func (r *runner) store(side cutover.Side) string {
 	return r.pipeline.To.Name
 }
 
+// feeders returns the pipelines that write, as they run now, what this one reads.
+// One that has been switched has none: its source takes the application's writes.
+func (r *runner) feeders() (feeders []*runner) {
+	if r.record().Cutover.Writer == cutover.To {
+		return nil
+	}
+	for _, other := range r.node.runners {
+		c := other.record().Cutover
+		if running, err := other.directed(c.Writer); err == nil && !c.Finished && feeds(running, r.pipeline) {
+			feeders = append(feeders, other)
+		}
+	}
+	return feeders
+}
+
 // direct completes an attempt's configuration with the direction that the fences
 // have. Where the log knows of none, the lanes will tell if there are any.
 func (r *runner) direct(ctx context.Context, cfg *engine.Config) (err error) {

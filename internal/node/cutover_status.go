@@ -101,6 +101,7 @@ func (r *runner) tendHooks(term context.Context) {
 		changed := r.node.Cluster.Changed()
 		c := r.record().Cutover
 		if !r.untold(c) {
+			r.cut.hooksFault.Store(nil)
 			wake.AfterOr(term, time.Hour, changed)
 			continue
 		}
@@ -114,7 +115,6 @@ func (r *runner) tendHooks(term context.Context) {
 			calls.Go(func() { r.tell(ctx, i, r.notice(c)) })
 		}
 		if calls.Wait(); ctx.Err() == nil {
-			r.cut.hooksFault.Store(nil)
 			r.commit(term, &election.Told{Pipeline: r.pipeline.Name, Turned: c.Turned})
 		}
 		cancel()

@@ -73,7 +73,7 @@ func (n *Node) await(ctx context.Context, r *runner, patience time.Duration) err
 
 // await takes its goal anew with each attempt. A later goal contains the earlier.
 func (r *runner) await(ctx context.Context, patience time.Duration) error {
-	for _, up := range r.upstream {
+	for _, up := range r.feeders() {
 		if err := up.await(ctx, patience); err != nil {
 			return fmt.Errorf("pipeline %s is fed by %s: %w", r.pipeline.Name, up.pipeline.Name, err)
 		}
