@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"syncer/internal/mysqlconn"
+	"syncer/reads"
 	"syncer/route"
 	"syncer/schema"
 	"syncer/transform"
@@ -26,9 +27,10 @@ type File struct {
 
 // Store is somewhere rows live.
 type Store struct {
-	Name  string
-	MySQL []Database // empty for another kind of store
-	Kafka *Kafka
+	Name   string
+	MySQL  []Database // empty for another kind of store
+	Kafka  *Kafka
+	Search *Search
 
 	layouts    map[string]*route.Layout
 	publishers map[string]*Pipeline // of each table of a Kafka store
@@ -52,6 +54,7 @@ type Pipeline struct {
 	Copy        CopyPolicy
 	Cutover     CutoverPolicy
 	Verify      verify.Policy
+	Reads       reads.Policy
 	// Reversed says that From and To are exchanged against the file.
 	Reversed bool
 

@@ -17,7 +17,7 @@ const (
 )
 
 func readPipeline(name string, n node, stores map[string]*storeEntry, links *links) *Pipeline {
-	f := n.fields("from", "to", "tables", "dual_write", "dead_letters", "copy", "verify", "cutover")
+	f := n.fields("from", "to", "tables", "dual_write", "dead_letters", "copy", "verify", "reads", "cutover")
 	from := findStore(f.need("from", "name the store to read"), stores)
 	to := findStore(f.need("to", "name the store to write"), stores)
 	p := &Pipeline{
@@ -27,6 +27,9 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 	}
 	if p.DeadLetters = f.get("dead_letters").boolean(); p.DeadLetters && len(to.MySQL) > 0 {
 		f.get("dead_letters").problem("a MySQL target never passes over a row", "remove it")
+	}
+	if from.Search != nil {
+		f.get("from").problem("an Elasticsearch store cannot be read", "name a MySQL or Kafka store")
 	}
 	links.connect(p, f.get("to"))
 
@@ -48,6 +51,7 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 	}
 	p.noteGrowth()
 	p.Cutover = readCutover(f.get("cutover"), p.Tables)
+	p.Reads = readReads(f.get("reads"))
 	p.Verify = readVerify(f.get("verify"), p.Tables, p.To)
 	return p
 }

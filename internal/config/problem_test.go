@@ -78,7 +78,7 @@ func TestEachMistakeGivesOneProblemAtItsLine(t *testing.T) {
 		{3, "another database", edit(t, dsn, `{dsn: "${DSN}", replicas: ["${DSN}2"]}`)},
 		{5, "same database as on line 5", edit(t, ")/b", ")/a")},
 		{11, "looks like a DSN", edit(t, "from: old", "from: ${DSN}")},
-		{4, "MySQL stores only", edit(t, "mysql: ["+dsn+"]", "index: t\n    elasticsearch: ['http://app:hunter2@127.0.0.1:1']")},
+		{11, "cannot be read", edit(t, "mysql: ["+dsn+"]", "elasticsearch: ['http://127.0.0.1:1']")},
 
 		{7, "shards: 7 shards do not fill 2", edit(t, "shards: 8", "shards: 7")},
 		{7, "whole number", edit(t, "shards: 8", `shards: "1,024"`)},

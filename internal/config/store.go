@@ -23,6 +23,10 @@ func newStoreEntry(name string) *storeEntry {
 
 func readStore(name string, n node) *storeEntry {
 	s := newStoreEntry(name)
+	if n.has("elasticsearch") {
+		s.readSearch(n)
+		return s
+	}
 	if n.has("kafka") {
 		s.readKafka(n)
 		return s
@@ -65,6 +69,8 @@ func (s *storeEntry) use(table string, at node) {
 	s.moved[table] = true
 	switch {
 	case known:
+	case s.Search != nil:
+		s.addIndex(table, s.Search.common, at)
 	case s.Kafka != nil:
 		s.addTopic(table, "", at)
 	case len(s.MySQL) == 0:

@@ -136,6 +136,9 @@ func (c *connection) readable(ctx context.Context, store *config.Store) ([]engin
 }
 
 func (c *connection) connectTargets(ctx context.Context) error {
+	if c.pipeline.To.Search != nil {
+		return c.connectIndexes()
+	}
 	if c.pipeline.To.Kafka != nil {
 		return c.connectTopics(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"syncer/internal/fault"
@@ -151,7 +152,12 @@ func (f *Flow) missing(o *origin) error {
 // createTables makes the target shards of tables whose copy is beginning, and
 // finishes the changes that any table's note has in store.
 func (f *Flow) createTables(ctx context.Context, begun []*table) error {
-	for _, t := range begun {
+	for _, t := range f.tables {
+		// A topic's readers must learn of a new copy, even if the attempt that began it died here.
+		unannounced := f.lanes[0].Unfolded && !t.sweep.Done && t.sweep.Rows == 0
+		if !unannounced && !slices.Contains(begun, t) {
+			continue
+		}
 		if err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target); err != nil {
 			return err
 		}

@@ -116,7 +116,7 @@ func (t *table) shardsOn(s *stream) []int {
 func (f *Flow) carryOut(ctx context.Context, s *stream, g position.GTID, outcomes map[*table]ddl.Outcome) error {
 	var stale []*table
 	for t, outcome := range outcomes {
-		if outcome.Recopy {
+		if outcome.Recopy || f.needsRebuilding(outcome.Record) {
 			stale = append(stale, t)
 		} else if len(outcome.Record.Rolls) > 0 {
 			t.altering.Lock()
@@ -128,7 +128,7 @@ func (f *Flow) carryOut(ctx context.Context, s *stream, g position.GTID, outcome
 			followed := map[int]position.GTID{}
 			maps.Copy(followed, t.note.Followed)
 			followed[s.id] = g
-			t.note.Followed, t.note.Stale = followed, t.note.Stale || outcome.Recopy
+			t.note.Followed, t.note.Stale = followed, t.note.Stale || slices.Contains(stale, t)
 			if f.saveSchema(t, outcome.Record); outcome.Reshaped {
 				f.reshaped(t)
 			}

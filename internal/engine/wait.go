@@ -33,7 +33,10 @@ func (f *Flow) Wait(ctx context.Context) error {
 	if err := f.flush(ctx); err != nil {
 		return err
 	}
-	return f.awaitRepairs(ctx)
+	if err := f.awaitRepairs(ctx); err != nil {
+		return err
+	}
+	return f.show(ctx)
 }
 
 func (f *Flow) copied() bool {

@@ -13,6 +13,7 @@ type judgement struct {
 	file *config.File
 	facts
 	clusters
+	searches
 	findings
 	outputs map[flow]*schema.Table
 }
@@ -27,9 +28,9 @@ func newJudgement(file *config.File, f facts) *judgement {
 	return &judgement{file: file, facts: f, findings: findings{index: map[findingKey]*finding{}}, outputs: map[flow]*schema.Table{}}
 }
 
-func judge(file *config.File, f facts, kafka clusters) Report {
+func judge(file *config.File, f facts, kafka clusters, search searches) Report {
 	j := newJudgement(file, f)
-	j.clusters = kafka
+	j.clusters, j.searches = kafka, search
 	for _, p := range file.Pipelines {
 		j.sourceServers(p)
 		j.targetServers(p)
@@ -43,6 +44,7 @@ func judge(file *config.File, f facts, kafka clusters) Report {
 		for _, t := range p.Tables {
 			j.targetTables(flow{p, t}, j.output(flow{p, t}), read)
 			j.targetTopic(flow{p, t}, j.output(flow{p, t}))
+			j.targetIndex(flow{p, t}, j.output(flow{p, t}))
 		}
 	}
 	return j.report()
@@ -51,7 +53,7 @@ func judge(file *config.File, f facts, kafka clusters) Report {
 // leniency says how grave a flaw of the flow is. Once its copy has begun, or may
 // have on a target that does not answer, the running pipeline is the judge.
 func (j *judgement) leniency(f flow) severity {
-	if j.clusters[f.pipeline.To].mayHaveBegun(f) || slices.ContainsFunc(j.moving(f.pipeline, f.pipeline.To, f.table), func(s shard) bool {
+	if j.clusters[f.pipeline.To].mayHaveBegun(f) || j.searches[f.pipeline.To].mayHaveBegun(f) || slices.ContainsFunc(j.moving(f.pipeline, f.pipeline.To, f.table), func(s shard) bool {
 		return s.begun(f.pipeline, f.table.Name) || fault.IsTransient(s.server.err)
 	}) {
 		return warning

@@ -26,7 +26,7 @@ type Report struct {
 
 // Check examines the servers, accounts and tables of every pipeline.
 func Check(ctx context.Context, file *config.File) Report {
-	return judge(file, gather(ctx, file), gatherKafka(ctx, file))
+	return judge(file, gather(ctx, file), gatherKafka(ctx, file), gatherSearch(ctx, file))
 }
 
 // Print writes each finding with its fix.

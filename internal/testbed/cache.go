@@ -21,6 +21,10 @@ func cached(ctx context.Context, name string, build func(dir string) error) (str
 	if err != nil {
 		return "", fmt.Errorf("find the cache directory: %w", err)
 	}
+	return cachedIn(ctx, root, name, build)
+}
+
+func cachedIn(ctx context.Context, root, name string, build func(dir string) error) (string, error) {
 	dir := filepath.Join(root, "syncer", name)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return "", fmt.Errorf("create the cache directory (XDG_CACHE_HOME moves it): %w", err)

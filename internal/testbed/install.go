@@ -91,10 +91,8 @@ func install(ctx context.Context, version string) (mysqld, error) {
 				version, prefix, binaryVariable)
 		}
 		fmt.Fprintf(os.Stderr, "installing MySQL %s from conda-forge into %s\n", version, prefix)
-		cmd := exec.CommandContext(ctx, installer, "create", "--yes", "--quiet", "--prefix", prefix,
-			"--override-channels", "--channel", "conda-forge", "mysql-server="+version)
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("install MySQL %s (or name your own mysqld in %s): %s: %w\n%s", version, binaryVariable, cmd, err, out)
+		if err := installPackage(ctx, installer, prefix, "mysql-server="+version); err != nil {
+			return fmt.Errorf("install MySQL %s (or name your own mysqld in %s): %w", version, binaryVariable, err)
 		}
 		return nil
 	})
@@ -102,6 +100,14 @@ func install(ctx context.Context, version string) (mysqld, error) {
 		return mysqld{}, err
 	}
 	return mysqld{path: filepath.Join(prefix, "bin", "mysqld"), version: version}, nil
+}
+
+func installPackage(ctx context.Context, installer, prefix, spec string) error {
+	cmd := exec.CommandContext(ctx, installer, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", spec)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
 }
 
 func findInstaller() (path string, found bool) {

@@ -14,6 +14,8 @@ import (
 type Workspace struct {
 	Dir string
 
+	user *syscall.Credential // of its processes; nil for our own
+
 	// The janitor is a shell that is told each process's id, and an empty line
 	// once it has ended. It cleans up when its input closes, which the kernel
 	// does for us even after a SIGKILL.
@@ -63,7 +65,10 @@ func (w *Workspace) Start(log, program string, args, env []string) (*Process, er
 	cmd := exec.Command(program, args...) //nolint:noctx // Its life is the Process's.
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Stdout, cmd.Stderr = out, out
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: w.user}
+	if w.user != nil {
+		cmd.Dir = w.Dir // Ours may be closed to it.
+	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
