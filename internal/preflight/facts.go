@@ -83,6 +83,9 @@ func (f facts) shards(store *config.Store, table string) []shard {
 
 // moving leaves out the shards that both of a pipeline's stores have.
 func (f facts) moving(p *config.Pipeline, store *config.Store, table config.Table) (shards []shard) {
+	if len(store.MySQL) == 0 {
+		return nil
+	}
 	for _, s := range p.Shards(store, table) {
 		shards = append(shards, f[store][s.Database].shard(s))
 	}
