@@ -2,15 +2,21 @@ package e2e
 
 import (
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/kafkatest"
@@ -59,8 +65,8 @@ func TestPublishingSurvivesKillsOutagesAndRowsThatMove(t *testing.T) {
 		node.Await(t, "publish", "rows to flow", func(s testbed.PipelineStatus) bool { return s.State == "copying" || s.State == "streaming" })
 		if round == 3 {
 			kafka.Down()
-			if status := node.AwaitState(t, "publish", "retrying"); status.LagSeconds != nil {
-				t.Errorf("the lag is %v while the brokers are down", *status.LagSeconds)
+			if status := node.AwaitState(t, "publish", "retrying"); status.Lag != nil {
+				t.Errorf("the lag is %v while the brokers are down", *status.Lag)
 			}
 			kafka.Up()
 			node.AwaitState(t, "publish", "streaming")
@@ -264,4 +270,47 @@ func TestCheckNamesWhatIsWrongWithAKafkaStore(t *testing.T) {
 	}
 	p.kafka.Down()
 	syncertest.Run(t, "check", p.file(t, "", "")).Want(t, 3)
+}
+
+func TestPublishingOverTLSWithEachSASLMechanism(t *testing.T) {
+	certified := httptest.NewTLSServer(nil) // Only its certificate for 127.0.0.1 is of use.
+	certified.Close()
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := &publishing{db: mysqltest.NewDB(t, mysqltest.Shared(t, 0))}
+	p.db.Exec(t, smallTable)
+	for _, mechanism := range []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"} {
+		p.kafka = kafkatest.Own(t, kfake.TLS(&tls.Config{Certificates: certified.TLS.Certificates}), kfake.EnableSASL(), kfake.Superuser(mechanism, "app", "hunter2"))
+		file := func(tls, password string) string {
+			return p.file(t, fmt.Sprintf("tls: %s, sasl: {mechanism: %s, user: app, password: %s}", tls, mechanism, password), "")
+		}
+		syncertest.NewNode(t, file("{ca: "+ca+"}", "hunter2")).Once(t).Want(t, 0)
+		if got := p.kafka.PartitionInfo(p.kafka.Topic("t"), 0).HighWatermark; got != 2 {
+			t.Errorf("%s: %d records", mechanism, got)
+		}
+		if wrong := syncertest.Run(t, "check", file("{ca: "+ca+"}", "hunter3")); wrong.Code == 0 || strings.Contains(wrong.String(), "hunter") {
+			t.Errorf("%s with a wrong password: %s", mechanism, wrong)
+		}
+		wantMentions(t, syncertest.Run(t, "check", file("true", "hunter2")).Want(t, 1).Stdout, "certificate")
+	}
+}
+
+func TestAwkwardValuesArePublishedAsJSONAndVerify(t *testing.T) {
+	for _, format := range []string{"format: canal", "schemas: true, decimals: precise"} {
+		p := startPublishing(t, kafkatest.Any(t), format, "", `CREATE TABLE t (id VARBINARY(8), n BIGINT UNSIGNED, d DECIMAL(65,30), f FLOAT, b BIT(64),
+			e ENUM('é','"'), s SET('a','b'), day DATE, span TIME(6), at DATETIME(6), ts TIMESTAMP(2) NULL, y YEAR, l CHAR(3) CHARSET latin1,
+			w TEXT CHARSET utf16, j JSON, g POINT, PRIMARY KEY (id, n))`, "SET sql_mode = ''",
+			`INSERT t VALUES (x'00ff', ~0, -1e-30, 0.1, ~0, 2, 3, '0000-00-00', '-838:59:59', '9999-12-31 23:59:59.999999', '2038-01-19', 0, 'é', '😀',
+			JSON_ARRAY(1.50, NOW(), x'00'), POINT(1, -2))`)
+		p.db.Exec(t, "SET sql_mode = ''", "INSERT t (id, n) VALUES ('', 0)", "UPDATE t SET f = -3e38, e = 'neither', ts = 0, w = '\\0'")
+		p.Wait(t, "publish")
+		p.Run(t, "verify", "publish").Want(t, 0)
+		records := p.kafka.Read(t, "t")
+		if len(records) != 4 || slices.ContainsFunc(records, func(r kafkatest.Record) bool { return !json.Valid(r.Key) || !json.Valid(r.Value) }) ||
+			!strings.Contains(string(records[0].Value), `"l":"é","w":"😀"`) {
+			t.Errorf("%s: %d records, the first %s", format, len(records), records[0].Value)
+		}
+	}
 }

@@ -55,7 +55,7 @@ func parseFlags(args []string) (settings, error) {
 	for _, w := range workloads {
 		known = append(known, w.name)
 	}
-	known = append(known, verifyWorkload, latencyWorkload)
+	known = append(known, verifyWorkload, publishWorkload.name, latencyWorkload, sellerWorkload)
 	for _, w := range switchWorkloads {
 		known = append(known, w.name)
 	}
@@ -115,12 +115,26 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 		}
 		printWorkload(out, workload{name: verifyWorkload, goal: verifyGoal}, results)
 	}
+	if slices.Contains(s.workloads, publishWorkload.name) {
+		results, err := r.measurePublish(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", publishWorkload.name, err)
+		}
+		printWorkload(out, publishWorkload, results)
+	}
 	if slices.Contains(s.workloads, latencyWorkload) {
 		result, err := r.measureLatency(ctx)
 		if err != nil {
 			return fmt.Errorf("%s: %w", latencyWorkload, err)
 		}
-		printLatency(out, result)
+		printLatency(out, latencyWorkload, 50, result)
+	}
+	if slices.Contains(s.workloads, sellerWorkload) {
+		result, err := r.measureSellerLatency(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", sellerWorkload, err)
+		}
+		printLatency(out, sellerWorkload, 250, result)
 	}
 	for _, w := range switchWorkloads {
 		if !slices.Contains(s.workloads, w.name) {
