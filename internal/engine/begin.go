@@ -152,6 +152,9 @@ func (f *Flow) missing(o *origin) error {
 // createTables makes the target shards of tables whose copy is beginning, and
 // finishes the changes that any table's note has in store.
 func (f *Flow) createTables(ctx context.Context, begun []*table) error {
+	if err := f.resumeRebuilt(ctx, begun); err != nil {
+		return err
+	}
 	for _, t := range f.tables {
 		// A topic's readers must learn of a new copy, even if the attempt that began it died here.
 		unannounced := f.lanes[0].Unfolded && !t.sweep.Done && t.sweep.Rows == 0

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/big"
 	"net/http"
 	"net/url"
 	"slices"
@@ -141,7 +142,7 @@ func (c IndexComparison) Check(ctx context.Context) (rows int, err error) {
 	return rows, fmt.Errorf("index %s differs in %d of %d rows:\n%s", c.Index, len(differences), rows, strings.Join(differences[:min(len(differences), 5)], "\n"))
 }
 
-// canonical respells a JSON object with its keys in order, and without its null fields.
+// canonical respells a JSON object with its keys in order, its numbers in plain digits, and without its null fields.
 func canonical(text []byte) (string, error) {
 	var fields map[string]any
 	decoder := json.NewDecoder(strings.NewReader(string(text)))
@@ -150,6 +151,13 @@ func canonical(text []byte) (string, error) {
 		return "", err
 	}
 	maps.DeleteFunc(fields, func(_ string, v any) bool { return v == nil })
+	for name, v := range fields {
+		if number, ok := v.(json.Number); ok && strings.ContainsAny(string(number), ".eE") {
+			exact, _ := new(big.Rat).SetString(string(number))
+			digits, _ := exact.FloatPrec()
+			fields[name] = json.Number(exact.FloatString(digits))
+		}
+	}
 	text, err := json.Marshal(fields)
 	return string(text), err
 }
