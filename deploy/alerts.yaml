@@ -77,6 +77,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Pipeline {{ $labels.pipeline }} has undone writes to the side that takes none; see syncer status and syncer kept."
+      - alert: SyncerDualWritesFailing
+        expr: max by (job, pipeline) (increase(syncer_failed_dual_writes_total[1h])) > 1000
+        labels: {severity: warning}
+        annotations:
+          summary: "Applications cannot write the passive side of pipeline {{ $labels.pipeline }}; see their logs."
       - alert: SyncerCutoverFailing
         expr: max by (job, pipeline) (syncer_cutover_failing) == 1
         for: 1m

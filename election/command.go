@@ -19,7 +19,7 @@ func blankCommands() []Command {
 		&Claim{}, &SavePositions{}, &Halt{}, &Pause{}, &Resume{}, &Recopy{}, &Decide{}, &SetCopyRate{},
 		&Note{}, &adoptFile{}, &setRemoved{}, &Post{}, &ClearLetters{},
 		&Rebase{}, &BeginPass{}, &SavePass{}, &CancelPass{}, &Acknowledge{}, &SetLevel{},
-		&ClaimFences{}, &StoreCutover{}, &Told{},
+		&ClaimFences{}, &StoreCutover{}, &Told{}, &SetReads{}, &ObserveReads{},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"syncer/reads"
 	"syncer/sink/ledger"
 	"syncer/verify"
 )
@@ -40,6 +41,7 @@ type Pipeline struct {
 
 	Verification verify.Record `json:"verification,omitzero"`
 	Cutover      Cutover       `json:"cutover,omitzero"`
+	Reads        reads.Record  `json:"reads,omitzero"`
 	// Book is the authority for a target that has no transactions.
 	Book ledger.Book `json:"book,omitzero"`
 }

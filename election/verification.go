@@ -12,7 +12,13 @@ func (s *State) editRecord(pipeline string, edit func(verify.Record) verify.Reco
 
 // ForgetVerification empties the pipeline's record. Every command that has rows
 // copied again or turns the direction calls it, so that no gate sees the old one.
-func (p *Pipeline) ForgetVerification() { p.Verification = p.Verification.Rebased("", time.Time{}) }
+func (p *Pipeline) ForgetVerification() { p.rebase("", time.Time{}) }
+
+// rebase also takes the reads back, which were moved on the strength of the old record.
+func (p *Pipeline) rebase(basis string, at time.Time) {
+	p.Verification = p.Verification.Rebased(basis, at)
+	p.Reads = p.Reads.Grounded("rows were copied again, or the writes were switched")
+}
 
 // Rebase empties a pipeline's verification record unless it is about this basis.
 type Rebase struct {
@@ -25,7 +31,7 @@ func (*Rebase) kind() string { return "rebase" }
 
 func (c *Rebase) apply(s *State) error {
 	if s.Pipelines[c.Pipeline].Verification.Basis != c.Basis {
-		s.editRecord(c.Pipeline, func(r verify.Record) verify.Record { return r.Rebased(c.Basis, c.At) })
+		s.edit(c.Pipeline, func(p *Pipeline) { p.rebase(c.Basis, c.At) })
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ func verbs() []*cobra.Command {
 		newVerifyCommand(),
 		newDifferencesCommand(),
 		newKeptCommand(),
+		newReadsCommand(),
 		newArmCommand(),
 		newDisarmCommand(),
 		newSwitchCommand(),

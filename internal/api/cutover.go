@@ -49,18 +49,21 @@ func (s *Server) switchWrites(ctx context.Context, c call) reply {
 		return replyOf(request, err)
 	}
 	report, err := s.node.Switch(ctx, c.who, c.name, request)
-	if errors.As(err, new(node.BadRequest)) {
-		err = badRequest("%v", err)
-	}
-	answer := replyOf(report, err)
+	answer := replyOf(report, blameCaller(err))
 	if err == nil && report.Failed() {
 		answer.status = http.StatusConflict
 	}
 	return answer
 }
 
-// pollWriter answers from this member's own state, so that applications need no leader.
 func (s *Server) pollWriter(w http.ResponseWriter, r *http.Request) {
+	s.poll(w, r, func(ctx context.Context, after int64) reply {
+		return replyOf(s.node.Writer(ctx, r.PathValue("name"), after))
+	})
+}
+
+// poll answers from this member's own state, so that applications need no leader.
+func (s *Server) poll(w http.ResponseWriter, r *http.Request, await func(ctx context.Context, after int64) reply) {
 	after, limit, err := readPoll(r)
 	if err != nil {
 		replyOf(struct{}{}, err).send(w)
@@ -76,7 +79,7 @@ func (s *Server) pollWriter(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), limit)
 	defer cancel()
-	replyOf(s.node.Writer(ctx, r.PathValue("name"), after)).send(w)
+	await(ctx, after).send(w)
 }
 
 func readPoll(r *http.Request) (after int64, limit time.Duration, err error) {

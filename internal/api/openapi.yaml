@@ -307,6 +307,76 @@ paths:
           description: The store, also when the time is up.
           content: {application/json: {schema: {$ref: "#/components/schemas/Writer"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/routing:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getRouting
+      summary: Where writes and reads go, as a long poll
+      description: The member answers by itself, also without a leader. Ignore writes_to if switch is lower than one already seen.
+      parameters:
+        - {name: unless, in: query, schema: {type: string}, description: Wait until the tag is not this one.}
+        - {name: timeout_seconds, in: query, schema: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 3600, default: 30}}
+      responses:
+        "200":
+          description: The routing, also when the time is up.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Routing"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/reads:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getReads
+      summary: The share of reads that goes to the target, and the gates of the next step
+      responses:
+        "200":
+          description: The reads.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reads"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: moveReads
+      summary: Change the share, the allow list or the shadow reads
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                percent: {type: integer, minimum: 0, maximum: 100, description: Zero also ends shadow reads.}
+                next: {type: boolean, description: Take the next step of the ladder; not together with percent.}
+                auto: {type: boolean, description: Take each step as soon as its gates are open.}
+                allow: {type: array, items: {type: string}}
+                shadow_percent: {type: number, minimum: 0, maximum: 100}
+                skip_gates: {type: array, items: {type: string, enum: [steady, verified, differences, ladder, hold, shadow, latency]}}
+      responses:
+        "200":
+          description: The reads afterwards. A gate refuses with 409.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reads"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/reads/report:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    post:
+      operationId: reportReads
+      summary: Tell what an application has seen since its last report
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                level: {type: integer, minimum: 0, description: That of the routing under which the reads were made.}
+                served: {type: integer, minimum: 0}
+                compared: {type: integer, minimum: 0}
+                different: {type: integer, minimum: 0}
+                source: {$ref: "#/components/schemas/Histogram"}
+                target: {$ref: "#/components/schemas/Histogram"}
+                failed_dual_writes: {type: integer, minimum: 0}
+                braked: {type: boolean}
+      responses:
+        "200":
+          description: The report is taken.
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -535,6 +605,49 @@ components:
         pause_seconds: {type: number}
         gates: {type: array, items: {$ref: "#/components/schemas/Gate"}}
         pipeline: {$ref: "#/components/schemas/Pipeline"}
+    Histogram:
+      type: object
+      description: Counts by bucket, from 0 to 380. Bucket n ends at 1.05^n microseconds.
+      additionalProperties: {type: integer, minimum: 0}
+    Routing:
+      type: object
+      required: [tag, writes_to, switch, switching, finished, led, percent, shadow_percent, auto, level]
+      properties:
+        tag: {type: string}
+        writes_to: {type: string}
+        switch: {type: integer}
+        switching: {type: boolean}
+        finished: {type: boolean}
+        led: {type: boolean, description: False if the member knows no leader and may be out of date.}
+        percent: {type: integer}
+        allow: {type: array, items: {type: string}}
+        shadow_percent: {type: number}
+        auto: {type: boolean}
+        level: {type: integer}
+        withheld: {type: array, items: {type: integer}, description: Indexes of the target's databases that take no reads.}
+    Reads:
+      type: object
+      required: [pipeline, writes_to, target, percent, shadow_percent, auto, withheld, served, compared, different,
+        source_p99_seconds, target_p99_seconds, failed_dual_writes, next, gates]
+      properties:
+        pipeline: {type: string}
+        writes_to: {type: string, description: If it is the target then all reads go there.}
+        target: {type: string}
+        percent: {type: integer}
+        allow: {type: array, items: {type: string}}
+        shadow_percent: {type: number}
+        auto: {type: boolean}
+        since: {type: string, format: date-time}
+        reason: {type: string, description: Of a change that nobody ordered.}
+        withheld: {type: array, items: {type: string}}
+        served: {type: integer}
+        compared: {type: integer}
+        different: {type: integer}
+        source_p99_seconds: {type: number}
+        target_p99_seconds: {type: number}
+        failed_dual_writes: {type: integer}
+        next: {type: integer}
+        gates: {type: array, items: {$ref: "#/components/schemas/Gate"}}
     Gate:
       type: object
       required: [name, verdict, reason, problems]

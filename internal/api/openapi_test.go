@@ -118,6 +118,14 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	try(200, pipeline+"dead-letters/replay", "first", "")
 	try(200, pipeline+"dead-letters/discard", "first", "")
 
+	try(409, pipeline+"reads", "first", `{"next": true}`)
+	try(200, pipeline+"reads", "first", `{"percent": 10, "allow": ["7"], "skip_gates": ["steady", "verified", "ladder"]}`)
+	try(400, pipeline+"reads", "first", `{"percent": 101}`)
+	try(400, pipeline+"reads", "first", `{"next": true, "skip_gates": ["streaming"]}`)
+	try(200, pipeline+"reads/report", "first", `{"level": 1, "compared": 2, "different": 1, "source": {"100": 2}}`)
+	try(400, pipeline+"reads/report", "first", `{"compared": -1}`)
+	readAll()
+
 	try(409, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["steady"]}`)
 	try(200, pipeline+"switch", "first", `{"to": "a"}`)
 	try(400, pipeline+"switch", "first", `{"to": "b", "skip_gates": ["drain"]}`)

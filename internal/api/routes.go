@@ -49,7 +49,7 @@ func (s *Server) routes() []route {
 		return n.Wait(ctx, c.name)
 	})
 	wait.limit = waitLimit
-	return slices.Concat(s.verifyRoutes(), s.letterRoutes(), s.cutoverRoutes(), []route{
+	return slices.Concat(s.verifyRoutes(), s.letterRoutes(), s.cutoverRoutes(), s.readsRoutes(), []route{
 		get("/v1/pipelines", func(string) (Pipelines, error) { return Pipelines{n.Pipelines()}, nil }),
 		get("/v1/pipelines/{name}", n.Pipeline),
 		get("/v1/pipelines/{name}/lag", func(name string) (Lag, error) {

@@ -105,8 +105,9 @@ func (s *Server) pages() map[string]http.HandlerFunc {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.node, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return map[string]http.HandlerFunc{
-		"/metrics":                    promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
-		"/v1/pipelines/{name}/writer": s.pollWriter,
+		"/metrics":                     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
+		"/v1/pipelines/{name}/writer":  s.pollWriter,
+		"/v1/pipelines/{name}/routing": s.pollRouting,
 		"/v1/openapi.yaml": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/yaml")
 			_, _ = w.Write(description) // It fails only if the client has gone.

@@ -9,18 +9,18 @@ import (
 	"strconv"
 	"strings"
 
-	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
+	"syncer/internal/kafkaspec"
 	"syncer/route"
 )
 
 // Kafka is a store of topics, one for each table. Its Layout names the topic.
 type Kafka struct {
-	Cluster     kafkaconn.Cluster
+	Cluster     kafkaspec.Cluster
 	StateTopic  string
 	Format      kafkarecord.Format
-	Compression string              // as Kafka names it
-	NewTopics   kafkaconn.TopicSpec // for those that are missing
+	Compression string          // as Kafka names it
+	NewTopics   kafkaspec.Topic // for those that are missing
 	// Keys holds the column that a table's records are keyed by, unless that is its primary key.
 	Keys map[string]string
 
@@ -38,11 +38,11 @@ func (s *storeEntry) readKafka(n node) {
 	f := n.fields("kafka", "topic", "layout", "format", "schemas", "decimals", "compression",
 		"partitions", "replicas", "topic_config", "state_topic", "tls", "sasl")
 	s.Kafka = &Kafka{
-		Cluster:     kafkaconn.Cluster{Brokers: readBrokers(f.get("kafka").filled()), TLS: readClientTLS(f.get("tls")), SASL: readSASL(f.get("sasl"))},
+		Cluster:     kafkaspec.Cluster{Brokers: readBrokers(f.get("kafka").filled()), TLS: readClientTLS(f.get("tls")), SASL: readSASL(f.get("sasl"))},
 		StateTopic:  cmp.Or(f.get("state_topic").text(), stateDatabase),
 		Format:      readFormat(f),
 		Compression: f.get("compression").choice("none", "gzip", "snappy", "lz4", "zstd"),
-		NewTopics: kafkaconn.TopicSpec{Partitions: int32(f.get("partitions").integer(defaultPartitions, 1)),
+		NewTopics: kafkaspec.Topic{Partitions: int32(f.get("partitions").integer(defaultPartitions, 1)),
 			Replicas: f.get("replicas").integer(0, 1), Settings: map[string]string{}},
 		Keys:  map[string]string{},
 		topic: cmp.Or(f.get("topic").text(), "{table}"),
@@ -106,13 +106,13 @@ func readFormat(f fields) kafkarecord.Format {
 	return format
 }
 
-func readSASL(n node) kafkaconn.SASL {
+func readSASL(n node) kafkaspec.SASL {
 	if !n.given() {
-		return kafkaconn.SASL{}
+		return kafkaspec.SASL{}
 	}
 	f := n.fields("mechanism", "user", "password", "password_file")
-	mechanisms := kafkaconn.Mechanisms()
-	return kafkaconn.SASL{
+	mechanisms := kafkaspec.Mechanisms()
+	return kafkaspec.SASL{
 		Mechanism: f.need("mechanism", "add one of "+strings.Join(mechanisms, ", ")).choice(mechanisms...),
 		User:      f.need("user", "add the account's name").text(),
 		Password:  readSecret(f, "password"),

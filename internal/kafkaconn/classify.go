@@ -39,6 +39,6 @@ func Code(code sarama.KError) error {
 	return Classify(code)
 }
 
-func (c Cluster) explain(err error) error {
+func explain(c Cluster, err error) error {
 	return fmt.Errorf("connect to Kafka at %s: %w", c, Classify(err))
 }

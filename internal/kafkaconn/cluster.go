@@ -4,35 +4,20 @@ package kafkaconn
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/xdg-go/scram"
+
+	"syncer/internal/kafkaspec"
 )
 
-// Cluster is the way to one Kafka cluster.
-type Cluster struct {
-	Brokers []string
-	TLS     *tls.Config // nil for plain connections
-	SASL    SASL
-}
-
-// SASL is an account. The zero SASL does not log in.
-type SASL struct {
-	Mechanism      string // one of Mechanisms
-	User, Password string
-}
-
-// Mechanisms lists the SASL mechanisms by Kafka's names.
-func Mechanisms() []string {
-	return []string{sarama.SASLTypePlaintext, sarama.SASLTypeSCRAMSHA256, sarama.SASLTypeSCRAMSHA512}
-}
-
-// String names the cluster without its secrets.
-func (c Cluster) String() string { return strings.Join(c.Brokers, ",") }
+// The settings, as the pipeline file gives them.
+type (
+	Cluster   = kafkaspec.Cluster
+	TopicSpec = kafkaspec.Topic
+)
 
 const (
 	dialWithin = 5 * time.Second
@@ -48,12 +33,12 @@ type Client struct {
 }
 
 // Dial connects. When ctx ends, so does every request under way.
-func (c Cluster) Dial(ctx context.Context) (*Client, error) {
+func Dial(ctx context.Context, c Cluster) (*Client, error) {
 	life, hangUp := context.WithCancel(ctx)
-	client, err := sarama.NewClient(c.Brokers, c.config(life))
+	client, err := sarama.NewClient(c.Brokers, configure(life, c))
 	if err != nil {
 		hangUp()
-		return nil, c.explain(err)
+		return nil, explain(c, err)
 	}
 	return &Client{client, hangUp}, nil
 }
@@ -64,7 +49,7 @@ func (c *Client) HangUp() {
 	_ = c.Close() // Its connections are closed already.
 }
 
-func (c Cluster) config(life context.Context) *sarama.Config {
+func configure(life context.Context, c Cluster) *sarama.Config {
 	cfg := sarama.NewConfig()
 	cfg.ClientID = "syncer"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = dialWithin, AnswerWithin, AnswerWithin

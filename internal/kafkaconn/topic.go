@@ -84,13 +84,6 @@ func (c *Client) Settings(topic string) (map[string]string, error) {
 	return settings, nil
 }
 
-// TopicSpec says how to make a topic.
-type TopicSpec struct {
-	Partitions int32
-	Replicas   int               // zero means three, or every broker if there are fewer
-	Settings   map[string]string // override the safe ones
-}
-
 // Create makes a topic, unless it exists. With three replicas or more, an
 // acknowledged record survives the loss of any one broker.
 func (c *Client) Create(name string, spec TopicSpec) error {

@@ -66,9 +66,7 @@ func setUpPooled(ctx context.Context, conn driver.ExecerContext, session string)
 
 func (e Endpoint) driverLogin(ctx context.Context, l *link, password string, security *tls.Config) (driver.Conn, error) {
 	causes := make(firstCause, 1)
-	cfg := mysql.NewConfig()
-	cfg.Net, cfg.Addr, cfg.User, cfg.Passwd, cfg.TLS = e.address.network, e.address.place, e.login.user, password, security
-	cfg.AllowFallbackToPlaintext, cfg.AllowCleartextPasswords = e.login.plaintextFallback, e.login.cleartextPasswords
+	cfg := e.driverConfig(password, security)
 	cfg.InterpolateParams, cfg.ClientFoundRows = true, true
 	cfg.MaxAllowedPacket = 1 << 30 // the protocol's limit; the server enforces its own
 	cfg.ConnectionAttributes = "program_name:syncer"

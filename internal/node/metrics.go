@@ -38,6 +38,7 @@ func (n *Node) Collect(out chan<- prometheus.Metric) {
 		s.with("kind", "stop").counter("errors_total", errorsHelp, r.stops.Load())
 		if n.Leading() {
 			s.pipeline(r.status())
+			s.reads(r.record().Reads)
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"syncer/election"
 	"syncer/internal/config"
 	"syncer/internal/engine"
@@ -60,7 +62,7 @@ func New(config Config) *Node {
 		if !config.Once {
 			r.changed = verify.NewChanges(p.Verify.Memory())
 		}
-		r.cut = newCut(r)
+		r.cut, r.ladder.deciding = newCut(r), semaphore.NewWeighted(1)
 		n.runners = append(n.runners, r)
 	}
 	for _, r := range n.runners {
@@ -95,7 +97,7 @@ func (n *Node) Lead(term context.Context) {
 	n.mu.Unlock()
 	var runners sync.WaitGroup
 	for _, r := range n.runners {
-		for _, job := range []func(context.Context){r.run, r.tendPosts, r.tendTriggers, r.tendHooks} {
+		for _, job := range []func(context.Context){r.run, r.tendPosts, r.tendTriggers, r.tendHooks, r.tendReads} {
 			runners.Go(func() { job(term) })
 		}
 	}

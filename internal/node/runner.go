@@ -38,6 +38,7 @@ type runner struct {
 	changed        *verify.Changes // the keys written lately; nil if the node verifies nothing
 	level          level
 	cut            *cut
+	ladder         ladder
 
 	changes wake.Signal // raised after each update of view
 	mu      sync.Mutex

@@ -11,6 +11,7 @@ import (
 	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
 	"syncer/internal/kafkastate"
+	"syncer/internal/mysqlconn"
 	"syncer/schema"
 )
 
@@ -43,7 +44,7 @@ func gatherKafka(ctx context.Context, file *config.File) clusters {
 func topicOf(store *config.Store, table string) string { return store.Layout(table).Shards()[0].Table }
 
 func (c *cluster) read(ctx context.Context, store *config.Store) error {
-	client, err := store.Kafka.Cluster.Dial(ctx)
+	client, err := kafkaconn.Dial(ctx, store.Kafka.Cluster)
 	if err != nil {
 		return err
 	}
@@ -92,6 +93,7 @@ func (j *judgement) targetTopic(f flow, want *schema.Table) {
 				flaw{err.Error(), "correct the table's key in the layout of store " + store.Name + ", or its columns in the pipeline"})
 		}
 	}
+	j.trials(f.pipeline)
 	about := func(level severity) func(...flaw) {
 		return j.about(level, scope(store), "cluster", store.Kafka.Cluster.String())
 	}
@@ -132,4 +134,14 @@ func (j *judgement) existingTopic(store *config.Store, name string, t topic, key
 		j.about(warning, scope(store), "topic", name)(flaw{"it can lose acknowledged records with one broker",
 			"set min.insync.replicas=2 and unclean.leader.election.enable=false"})
 	}
+}
+
+// trials judges where a pipeline without a MySQL target tries what an ALTER TABLE does.
+func (j *judgement) trials(p *config.Pipeline) {
+	sites := j.facts[p.From]
+	if len(sites) == 0 || !sites[0].server.known() || sites[0].server.may("CREATE TEMPORARY TABLES", place{database: sites[0].database}) {
+		return
+	}
+	j.about(warning, scope(p.From), "database", sites[0].database)(flaw{"without a temporary table to try it on, every ALTER TABLE stops pipeline " + p.Name,
+		"GRANT CREATE TEMPORARY TABLES ON " + mysqlconn.QuoteName(sites[0].database) + ".* TO " + sites[0].server.account})
 }

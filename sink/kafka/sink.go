@@ -63,7 +63,7 @@ func Open(ctx context.Context, cfg Config) (*Sink, error) {
 		rounds: [2]*round{newRound(), newRound()}}
 	err := s.producer.codec.UnmarshalText([]byte(cfg.Compression))
 	if err == nil {
-		s.client, err = cfg.Cluster.Dial(ctx)
+		s.client, err = kafkaconn.Dial(ctx, cfg.Cluster)
 	}
 	if err != nil {
 		return nil, err

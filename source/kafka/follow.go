@@ -43,7 +43,7 @@ func (s *Server) Follow(ctx context.Context, _ []source.Shard, from position.Set
 	defer f.requests.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if f.fetcher, err = s.cfg.Cluster.Dial(ctx); err != nil {
+	if f.fetcher, err = kafkaconn.Dial(ctx, s.cfg.Cluster); err != nil {
 		return err
 	}
 	defer f.fetcher.HangUp()
@@ -149,7 +149,9 @@ func (f *follower) request(ctx context.Context) error {
 		}
 		request := sent.request()
 		f.requests.Go(func() {
-			sent.reply, sent.err = leader.Fetch(request)
+			if sent.reply, sent.err = leader.Fetch(request); sent.err == nil {
+				sent.err = kafkaconn.Code(sarama.KError(sent.reply.ErrorCode))
+			}
 			select {
 			case f.replies <- sent:
 			case <-ctx.Done():
@@ -176,8 +178,7 @@ func (f *follower) take(ctx context.Context, got *fetch) error {
 	for _, p := range got.partitions {
 		p.asked = false
 		switch block := got.reply.GetBlock(p.topic.Name, p.number); {
-		case block == nil:
-			return f.wrap(sarama.ErrIncompleteResponse)
+		case block == nil: // The reply was full without it.
 		case block.Err == sarama.ErrOffsetOutOfRange:
 			return f.outOfRange(p)
 		case block.Err != sarama.ErrNoError:

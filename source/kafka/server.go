@@ -43,7 +43,7 @@ type Server struct {
 
 // Open connects. The server lasts no longer than ctx.
 func Open(ctx context.Context, cfg Config) (*Server, error) {
-	client, err := cfg.Cluster.Dial(ctx)
+	client, err := kafkaconn.Dial(ctx, cfg.Cluster)
 	if err != nil {
 		return nil, err
 	}
