@@ -35,7 +35,7 @@ func TestSwitchesLoseAndRepeatNothing(t *testing.T) {
 }
 
 func TestSwitchBetweenShardedStoresEndsQuiet(t *testing.T) {
-	c := newCrossing(t, spread(t, 2, 0, 1), spread(t, 6, 0, 1), eagerly).start(t)
+	c := newCrossing(t, spread(t, 2, 0, 1), spread(t, 16, 0, 1), eagerly).start(t)
 	switchBackAndForth(t, c, 3)
 	var before string
 	mysqltest.Eventually(t, "both servers to go quiet", func() error {

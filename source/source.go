@@ -88,6 +88,11 @@ type Rows interface {
 	Lookup(ctx context.Context, at Place, shape *change.Table, keys []change.Row) ([]change.Row, error)
 }
 
+// Sifter is a Reader that can tell at little cost which of many tables, each with its shape, have any of some keys.
+type Sifter interface {
+	Sift(ctx context.Context, places []Place, shapes []*change.Table, keys []change.Row) ([]bool, error)
+}
+
 // Range is the keys above After up to and including Through; nil leaves an end open.
 type Range struct {
 	After, Through  change.Row

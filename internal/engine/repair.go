@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
 	"syncer/sink"
@@ -82,22 +81,6 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 			return size, err
 		}
 	}
-}
-
-func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error {
-	for _, o := range w.table.origins {
-		reader := w.views[o.stream]
-		shape, exists, err := r.flow.shapeOf(ctx, w, o, reader)
-		var rows []change.Row
-		if exists {
-			rows, err = reader.Lookup(ctx, o.Place, shape, held.keys)
-		}
-		if err != nil {
-			return err
-		}
-		held.found(o.Index, shape, rows)
-	}
-	return nil
 }
 
 // force queues the origin's row, or a delete, for each doubt. It returns the doubts

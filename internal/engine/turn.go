@@ -42,6 +42,9 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	if err := f.Wait(ctx); err != nil {
 		return nil, err
 	}
+	if err := f.learnShapes(ctx); err != nil {
+		return nil, err
+	}
 	cfg := f.cfg
 	cfg.Pipeline, cfg.Turn, cfg.Fed = back, turn, false
 	t := &Turn{flow: f, back: New(cfg)}
@@ -74,7 +77,8 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	for i, l := range g.lanes {
 		l.open.Settles = stored[i].LastDoubt
 	}
-	return t, nil
+	// What has piled up meanwhile is carried now, not in the pause.
+	return t, f.Wait(ctx)
 }
 
 func (f *Flow) revisions() (sum int) {

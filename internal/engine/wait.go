@@ -8,7 +8,8 @@ import (
 )
 
 // Wait returns once the copy is done and all that the sources had committed at
-// the call is in the target, and what others had written there is repaired. If the flow ends first, it returns Run's error.
+// the call is in the target, and what others had written there is repaired.
+// If the flow ends first, it returns Run's error.
 func (f *Flow) Wait(ctx context.Context) error {
 	ctx, release := f.whileRunning(ctx)
 	defer release()

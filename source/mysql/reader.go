@@ -77,6 +77,15 @@ func (r *Reader) Lookup(ctx context.Context, at source.Place, shape *change.Tabl
 	return mysqlrow.Lookup(ctx, r.conn, rowsOf(at, shape), keys, false)
 }
 
+// Sift implements source.Sifter.
+func (r *Reader) Sift(ctx context.Context, places []source.Place, shapes []*change.Table, keys []change.Row) ([]bool, error) {
+	tables := make([]mysqlrow.Source, len(places))
+	for i, at := range places {
+		tables[i] = rowsOf(at, shapes[i])
+	}
+	return mysqlrow.Sift(ctx, r.conn, tables, keys)
+}
+
 func rowsOf(at source.Place, shape *change.Table) mysqlrow.Source {
 	return mysqlrow.Source{Database: at.Database, Table: at.Table, Shape: shape}
 }

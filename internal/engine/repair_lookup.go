@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"syncer/change"
+	"syncer/source"
+)
+
+// A repair looks for its keys in every source shard. MySQL keeps only some 250
+// tables open for one connection, so many shards are shared out among several.
+const (
+	shardsPerReader = 128
+	maxReaders      = 8
+	// siftFrom is how many shards make it worth asking first which have any of the keys.
+	siftFrom = 8
+)
+
+// sighting is what a lookup found in one source shard.
+type sighting struct {
+	*origin
+	shape *change.Table
+	rows  []change.Row
+}
+
+// share is some source shards of one server, and the reader for them.
+type share struct {
+	reader source.Reader
+	shards []sighting
+}
+
+func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error {
+	var shares []*share
+	for s, reader := range w.views {
+		origins := w.table.originsOn(s)
+		size := max(shardsPerReader, (len(origins)+maxReaders-1)/maxReaders)
+		for n, some := range slices.Collect(slices.Chunk(origins, size)) {
+			if n > 0 {
+				// The window has waited for the server, which holds for any connection to it.
+				var err error
+				if reader, err = r.readers.nth(ctx, &s.Open, n); err != nil {
+					return err
+				}
+			}
+			part := &share{reader: reader}
+			for _, o := range some {
+				part.shards = append(part.shards, sighting{origin: o})
+			}
+			shares = append(shares, part)
+		}
+	}
+	// A failure must not cancel the others: the window may forgive it and need their readers.
+	errs := make([]error, len(shares))
+	_ = each(ctx, shares, func(_ context.Context, i int, part *share) error {
+		errs[i] = r.flow.search(ctx, w, part, held.keys)
+		return nil
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	for _, part := range shares {
+		for _, found := range part.shards {
+			held.found(found.Index, found.shape, found.rows)
+		}
+	}
+	return nil
+}
+
+func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change.Row) error {
+	var existing []*sighting
+	var places []source.Place
+	var shapes []*change.Table
+	for i := range part.shards {
+		s := &part.shards[i]
+		shape, exists, err := f.shapeOf(ctx, w, s.origin, part.reader)
+		if err != nil {
+			return err
+		}
+		if s.shape = shape; exists {
+			existing, places, shapes = append(existing, s), append(places, s.Place), append(shapes, shape)
+		}
+	}
+	holds := slices.Repeat([]bool{true}, len(existing))
+	var err error
+	if sifter, ok := part.reader.(source.Sifter); ok && len(existing) >= siftFrom {
+		holds, err = sifter.Sift(ctx, places, shapes, keys)
+	}
+	for i, s := range existing {
+		if err == nil && holds[i] {
+			s.rows, err = part.reader.Lookup(ctx, s.Place, s.shape, keys)
+		}
+	}
+	return err
+}
+
+// learnShapes reads the definitions that the first repair would otherwise have to.
+func (f *Flow) learnShapes(ctx context.Context) error {
+	var readers readerSet
+	defer readers.close()
+	for _, t := range f.tables {
+		w := &window{table: t}
+		f.do(func() { w.generation = t.generation })
+		for _, o := range t.origins {
+			reader, err := readers.get(ctx, &o.stream.Open)
+			if err == nil {
+				_, _, err = f.shapeOf(ctx, w, o, reader)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
