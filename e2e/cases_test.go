@@ -133,6 +133,8 @@ func (s scenario) wantNamed(t *testing.T, message string) {
 // A scenarioMove is a pipeline from a scenario's tables to four shards in two new databases.
 type scenarioMove struct {
 	file        string
+	store       string   // the target's entry in file
+	tables      []string // as file lists them
 	targets     [2]*mysqltest.DB
 	comparisons []testbed.Comparison
 }
@@ -140,7 +142,7 @@ type scenarioMove struct {
 func (s scenario) newMove(t *testing.T, source *mysqltest.DB, target *testbed.MySQL) scenarioMove {
 	const shards = 4
 	m := scenarioMove{targets: [2]*mysqltest.DB{mysqltest.AbsentDB(t, target), mysqltest.AbsentDB(t, target)}}
-	var tables, layout []string
+	var layout []string
 	for entry := range strings.FieldsSeq(s.headers["tables"]) {
 		table, key, _ := strings.Cut(entry, "=")
 		c := testbed.Comparison{Sources: source.Tables(table), Place: testbed.Mod(key, shards)}
@@ -154,16 +156,17 @@ func (s scenario) newMove(t *testing.T, source *mysqltest.DB, target *testbed.My
 			c.Shards = append(c.Shards, m.targets[shard/2].Table(fmt.Sprintf("%s_%d", table, shard)))
 		}
 		m.comparisons = append(m.comparisons, c)
-		tables = append(tables, fmt.Sprintf("%q", table))
+		m.tables = append(m.tables, fmt.Sprintf("%q", table))
 		layout = append(layout, fmt.Sprintf("%q: {key: %q, %s, shards: %d}", table, key, route, shards))
 	}
+	m.store = fmt.Sprintf("{mysql: [%q, %q], layout: {%s}}", m.targets[0].DSN, m.targets[1].DSN, strings.Join(layout, ", "))
 	m.file = syncertest.File(t, `
 stores:
   old: {mysql: [%q]}
-  new: {mysql: [%q, %q], layout: {%s}}
+  new: %s
 pipelines:
   move: {from: old, to: new, tables: [%s]}
-`, source.DSN, m.targets[0].DSN, m.targets[1].DSN, strings.Join(layout, ", "), strings.Join(tables, ", "))
+`, source.DSN, m.store, strings.Join(m.tables, ", "))
 	return m
 }
 

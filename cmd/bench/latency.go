@@ -39,13 +39,17 @@ func (r *rig) measureLatency(ctx context.Context) (result latencyResult, err err
 	if err != nil {
 		return result, err
 	}
+	return r.timeArrivals(ctx, node, orders.Pipeline, r.book, r.migration.Comparison())
+}
+
+// timeArrivals writes to a book that the node's pipeline is level with, and ends the node.
+func (r *rig) timeArrivals(ctx context.Context, node *testbed.Node, pipeline string, book orders.Book, layout testbed.Comparison) (result latencyResult, err error) {
 	log.Printf("latency: writing for %s", r.latencyFor)
 	r.sourceState = ""
-	layout := r.migration.Comparison()
 	result.sample, err = r.timed(ctx, func(ctx context.Context) (testbed.Usage, error) {
 		since := meter(node.PID())
 		watch := &arrivals{shards: layout.Shards, sent: map[int64]time.Time{}}
-		writer := r.book.Write(ctx, orders.Traffic{Mix: orders.Lifecycle, PerSecond: latencyRate, Spread: newestOrders, BeforeInsert: watch.expect})
+		writer := book.Write(ctx, orders.Traffic{Mix: orders.Lifecycle, PerSecond: latencyRate, Spread: newestOrders, BeforeInsert: watch.expect})
 		start := time.Now()
 		err := watch.pollWhile(ctx, func() bool { return time.Since(start) < r.latencyFor })
 		err = errors.Join(err, writer.Stop())
@@ -60,7 +64,7 @@ func (r *rig) measureLatency(ctx context.Context) (result latencyResult, err err
 		return since(), err
 	})
 	if err == nil {
-		err = awaitPipeline(ctx, node)
+		err = awaitNamed(ctx, node, pipeline)
 	}
 	if err != nil {
 		return result, fmt.Errorf("%w\nsyncer printed:\n%s", err, node.Log())
@@ -100,9 +104,13 @@ func (r *rig) streamingNode(ctx context.Context, workload string) (*testbed.Node
 }
 
 func awaitPipeline(ctx context.Context, node *testbed.Node) error {
+	return awaitNamed(ctx, node, orders.Pipeline)
+}
+
+func awaitNamed(ctx context.Context, node *testbed.Node, pipeline string) error {
 	ctx, cancel := context.WithTimeout(ctx, latencyPatience)
 	defer cancel()
-	return node.CatchUp(ctx, orders.Pipeline)
+	return node.CatchUp(ctx, pipeline)
 }
 
 // arrivals watches the shards for new orders.

@@ -55,7 +55,7 @@ func parseFlags(args []string) (settings, error) {
 	for _, w := range workloads {
 		known = append(known, w.name)
 	}
-	known = append(known, verifyWorkload, publishWorkload.name, latencyWorkload, sellerWorkload)
+	known = append(known, verifyWorkload, publishWorkload.name, searchWorkload.name, latencyWorkload, sellerWorkload)
 	for _, w := range switchWorkloads {
 		known = append(known, w.name)
 	}
@@ -121,6 +121,13 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 			return fmt.Errorf("%s: %w", publishWorkload.name, err)
 		}
 		printWorkload(out, publishWorkload, results)
+	}
+	if slices.Contains(s.workloads, searchWorkload.name) {
+		results, err := r.measureSearch(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", searchWorkload.name, err)
+		}
+		printWorkload(out, searchWorkload, results)
 	}
 	if slices.Contains(s.workloads, latencyWorkload) {
 		result, err := r.measureLatency(ctx)

@@ -65,8 +65,8 @@ func describe(u testbed.Usage) string {
 	return fmt.Sprintf("%.2f s %d MB", u.CPU.Seconds(), u.PeakRSS>>20)
 }
 
-func printLatency(out io.Writer, r latencyResult) {
-	fmt.Fprintf(out, "\nlatency (goal: p99 under 50 ms at %d transactions/s)\n", latencyRate)
+func printLatency(out io.Writer, name string, goalMillis int, r latencyResult) {
+	fmt.Fprintf(out, "\n%s (goal: p99 under %d ms at %d transactions/s)\n", name, goalMillis, latencyRate)
 	fmt.Fprintf(out, "  %.0f transactions/s; %d inserts timed from being sent to being seen by a SELECT every %s\n", r.perSecond, len(r.delays), pollEvery)
 	if r.perSecond < 0.95*latencyRate {
 		fmt.Fprintln(out, "  The source fell short of the rate, so these figures do not test the goal.")
