@@ -10,8 +10,11 @@ import (
 	"syncer/internal/demo"
 )
 
+const fanOutRows = 20_000
+
 func newDemoCommand() *cobra.Command {
 	var rows int64
+	var fanOut bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Move a busy orders table onto shards, on throwaway local servers",
@@ -28,7 +31,13 @@ func newDemoCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("find this program: %w", err)
 			}
-			err = demo.Run(cmd.Context(), self, rows, cmd.OutOrStdout())
+			run := demo.Run
+			if fanOut {
+				if run = demo.FanOut; !cmd.Flags().Changed("rows") {
+					rows = fanOutRows
+				}
+			}
+			err = run(cmd.Context(), self, rows, cmd.OutOrStdout())
 			if err != nil && cmd.Context().Err() != nil {
 				return errors.New("the demo was interrupted")
 			}
@@ -36,5 +45,6 @@ func newDemoCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Int64Var(&rows, "rows", 400_000, "orders to start with")
+	cmd.Flags().BoolVar(&fanOut, "fan-out", false, fmt.Sprintf("show instead a seller's list and a search following %d orders through Kafka; installs OpenSearch likewise", fanOutRows))
 	return cmd
 }

@@ -43,10 +43,7 @@ type demo struct {
 func Run(ctx context.Context, binary string, rows int64, out io.Writer) error {
 	d := &demo{binary: binary, rows: rows, out: out}
 	defer d.cleanUp()
-	steps := []struct {
-		title   string
-		perform func(context.Context) error
-	}{
+	return d.perform(ctx, []step{
 		{"Start three throwaway MySQL servers", d.startServers},
 		{fmt.Sprintf("Load %d orders into the old one", rows), d.load},
 		{"Describe the move, and check it", d.check},
@@ -58,9 +55,17 @@ func Run(ctx context.Context, binary string, rows int64, out io.Writer) error {
 		{"Cut over, and write to the shards", d.cutOver},
 		{"Roll back, and write to the old server again", d.rollBack},
 		{"Verify, and look for every acknowledged write", d.audit},
-	}
+	})
+}
+
+type step struct {
+	title   string
+	perform func(context.Context) error
+}
+
+func (d *demo) perform(ctx context.Context, steps []step) error {
 	for i, step := range steps {
-		fmt.Fprintf(out, "\n[%d/%d] %s\n", i+1, len(steps), step.title)
+		fmt.Fprintf(d.out, "\n[%d/%d] %s\n", i+1, len(steps), step.title)
 		if err := step.perform(ctx); err != nil {
 			return err
 		}
@@ -98,16 +103,21 @@ func (d *demo) load(ctx context.Context) error {
 
 const fileName = "reshard.yaml"
 
-func (d *demo) file() string { return filepath.Join(d.workspace.Dir, fileName) }
+func (d *demo) path(name string) string { return filepath.Join(d.workspace.Dir, name) }
 
-func (d *demo) check(ctx context.Context) (err error) {
+// describeIn writes the pipeline file, and shows it.
+func (d *demo) describeIn(name, text string) (err error) {
 	if d.workspace, err = testbed.NewWorkspace("demo"); err != nil {
 		return err
 	}
-	if err := os.WriteFile(d.file(), []byte(d.migration.File()), 0o600); err != nil {
+	d.say("$ cat %s\n%s", name, text)
+	return os.WriteFile(d.path(name), []byte(text), 0o600)
+}
+
+func (d *demo) check(ctx context.Context) error {
+	if err := d.describeIn(fileName, d.migration.File()); err != nil {
 		return err
 	}
-	d.say("$ cat %s\n%s", fileName, d.migration.File())
 	for _, args := range [][]string{{"check", fileName}, {"route", fileName, "new", "orders", "41", "42"}} {
 		cmd := exec.CommandContext(ctx, d.binary, args...)
 		cmd.Dir = d.workspace.Dir
@@ -132,7 +142,7 @@ func (d *demo) crash(ctx context.Context) error {
 
 func (d *demo) runUntil(ctx context.Context, done func(testbed.PipelineStatus) bool) error {
 	d.say("$ syncer run %s", fileName)
-	if err := d.node.Launch(d.file()); err != nil {
+	if err := d.node.Launch(d.path(fileName)); err != nil {
 		return err
 	}
 	return d.watch(ctx, done)
