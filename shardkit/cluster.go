@@ -1,0 +1,179 @@
+package shardkit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"syncer/cutover"
+	"syncer/internal/credentials"
+	"syncer/internal/wake"
+	"syncer/reads"
+)
+
+const (
+	longPoll    = 2 * time.Second
+	pollPause   = 200 * time.Millisecond
+	reportEvery = time.Second
+	maxReply    = 1 << 20
+)
+
+// cluster talks to one member at a time.
+type cluster struct {
+	pipelines []string // the pipeline's URL at each member
+	member    atomic.Int64
+	token     string
+	http      *http.Client
+}
+
+func newCluster(o Options) (*cluster, error) {
+	transport := &http.Transport{}
+	c := &cluster{http: &http.Client{Transport: transport, Timeout: longPoll + answerWithin,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	if o.Credentials != "" {
+		loaded, err := credentials.Load(o.Credentials)
+		if err != nil {
+			return nil, err
+		}
+		transport.TLSClientConfig, c.token = loaded.ClientTLS(), loaded.Token
+	}
+	for _, server := range o.Servers {
+		u, err := url.Parse(server)
+		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && (u.Scheme != "http" || o.Credentials != "") {
+			return nil, errors.New("a server must be a plain URL such as http://127.0.0.1:7420, and https if there are credentials")
+		}
+		c.pipelines = append(c.pipelines, strings.TrimRight(server, "/")+"/v1/pipelines/"+url.PathEscape(o.Pipeline))
+	}
+	return c, nil
+}
+
+func (c *cluster) exchange(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	address := c.pipelines[int(c.member.Load())%len(c.pipelines)] + path
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answers %d: %.200s", address, response.StatusCode, bytes.TrimSpace(answer))
+	}
+	return answer, err
+}
+
+// poll waits a while for a routing other than the tagged one. Unless a member with a
+// leader answers, it fails, and the next call goes to the next member.
+func (k *Kit) poll(ctx context.Context, unless string) (tag string, err error) {
+	var routing reads.Routing
+	answer, err := k.cluster.exchange(ctx, http.MethodGet, fmt.Sprintf("/routing?unless=%s&timeout_seconds=%g", url.QueryEscape(unless), longPoll.Seconds()), nil)
+	if err == nil {
+		err = json.Unmarshal(answer, &routing)
+	}
+	if err == nil {
+		err = k.follow(routing)
+	}
+	if err != nil {
+		k.cluster.member.Add(1)
+		return "", err
+	}
+	return routing.Tag, nil
+}
+
+func (k *Kit) follow(routing reads.Routing) error {
+	for s, store := range k.sides {
+		if store.Name == routing.WritesTo {
+			if k.update(func(v *view) { v.hear(routing, cutover.Side(s), time.Now()) }); !routing.Led {
+				return errors.New("the member knows no leader")
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("the cluster names store %q, which the pipeline lacks in %s", routing.WritesTo, k.options.File)
+}
+
+// askCluster tries each member once.
+func (k *Kit) askCluster(ctx context.Context) error {
+	err := errors.New("no server is given")
+	for range k.cluster.pipelines {
+		if _, err = k.poll(ctx, ""); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (k *Kit) watchCluster() {
+	for tag := ""; k.life.Err() == nil; {
+		var err error
+		if tag, err = k.poll(k.life, tag); err != nil {
+			k.warn("the cluster does not answer; keeping to the last answer", err)
+			wake.After(k.life, pollPause)
+		}
+	}
+}
+
+// evidence is what a kit has seen and not yet told.
+type evidence struct {
+	mu      sync.Mutex
+	pending reads.Report
+	warned  map[string]time.Time
+}
+
+func (e *evidence) add(report reads.Report) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pending = e.pending.Plus(report)
+}
+
+func (e *evidence) take() (report reads.Report) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	report, e.pending = e.pending, reads.Report{}
+	return report
+}
+
+// sendReports may count a report twice, but loses no difference.
+func (k *Kit) sendReports() {
+	for wake.After(k.life, reportEvery) {
+		report := k.evidence.take()
+		if report.Empty() {
+			continue
+		}
+		body, _ := json.Marshal(report) // It has only numbers.
+		if _, err := k.cluster.exchange(k.life, http.MethodPost, "/reads/report", body); err != nil {
+			k.evidence.add(report)
+		}
+	}
+}
+
+// warn logs a message at most once a minute.
+func (k *Kit) warn(message string, err error) {
+	e := &k.evidence
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if k.life.Err() != nil || time.Since(e.warned[message]) < time.Minute {
+		return
+	}
+	if e.warned == nil {
+		e.warned = map[string]time.Time{}
+	}
+	e.warned[message] = time.Now()
+	k.options.Log.Warn(message, "pipeline", k.pipeline.Name, "error", err)
+}

@@ -1,0 +1,150 @@
+package shardkit
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"syncer/cutover"
+	"syncer/internal/mysqlconn"
+)
+
+// MySQL's numbers for the errors that a kit acts on.
+const errDuplicate, errDeadlock = 1062, 1213
+
+func isFenced(err error) bool   { return mysqlconn.Code(err) == cutover.ErrorNumber }
+func isDeadlock(err error) bool { return mysqlconn.Code(err) == errDeadlock }
+
+// IsDuplicate reports whether a statement failed on a primary or unique key.
+func IsDuplicate(err error) bool { return mysqlconn.Code(err) == errDuplicate }
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Reader runs queries on one shard of one side, for one goroutine.
+type Reader struct {
+	at   At
+	side cutover.Side
+	on   querier
+	// doomed is an error after which nothing more may run. MySQL has ended a deadlock's
+	// transaction, so that any further statement would commit by itself.
+	doomed error
+}
+
+func (at At) reader(s cutover.Side) *Reader { return &Reader{at: at, side: s, on: at.place(s).DB} }
+
+// Store names the side, for statements that differ between the two.
+func (r *Reader) Store() string { return r.at.table.kit.sides[r.side].Name }
+
+func (r *Reader) note(err error) error {
+	if isFenced(err) || isDeadlock(err) {
+		r.doomed = err
+	}
+	return err
+}
+
+func (r *Reader) prepare(statement string) (string, error) {
+	if r.doomed != nil {
+		return "", r.doomed
+	}
+	return r.at.expand(r.side, statement)
+}
+
+// Query calls each for every row.
+func (r *Reader) Query(ctx context.Context, each func(*sql.Rows) error, query string, args ...any) error {
+	query, err := r.prepare(query)
+	if err != nil {
+		return err
+	}
+	rows, err := r.on.QueryContext(ctx, query, args...)
+	if err != nil {
+		return r.note(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return r.note(rows.Err())
+}
+
+// Row is a query that runs when it is scanned.
+type Row func(dest []any) error
+
+// Scan reads the first row, or returns sql.ErrNoRows.
+func (r Row) Scan(dest ...any) error { return r(dest) }
+
+// QueryRow is Query for one row.
+func (r *Reader) QueryRow(ctx context.Context, query string, args ...any) Row {
+	return func(dest []any) error {
+		found := false
+		err := r.Query(ctx, func(rows *sql.Rows) error {
+			if found {
+				return nil
+			}
+			found = true
+			return rows.Scan(dest...)
+		}, query, args...)
+		if err == nil && !found {
+			return sql.ErrNoRows
+		}
+		return err
+	}
+}
+
+func (at At) expand(s cutover.Side, statement string) (string, error) {
+	return expand(statement, func(name string) (string, error) { return at.neighbour(s, name) })
+}
+
+// expand puts a quoted table name for each {name} that is not within quotes or a comment.
+func expand(statement string, physical func(string) (string, error)) (string, error) {
+	var out strings.Builder
+	for rest := statement; rest != ""; {
+		piece := rest[:pieceLength(rest)]
+		rest = rest[len(piece):]
+		if name, ok := strings.CutPrefix(piece, "{"); ok {
+			table, err := physical(strings.TrimSuffix(name, "}"))
+			if err != nil {
+				return "", err
+			}
+			piece = mysqlconn.QuoteName(table)
+		}
+		out.WriteString(piece)
+	}
+	return out.String(), nil
+}
+
+// pieceLength measures the quotation, comment, placeholder or plain text at the start of s.
+func pieceLength(s string) int {
+	through := func(from int, end string) int {
+		if i := strings.Index(s[from:], end); i >= 0 {
+			return from + i + len(end)
+		}
+		return len(s)
+	}
+	switch first := s[0]; {
+	case first == '{':
+		return through(1, "}")
+	case first == '`':
+		return through(1, "`")
+	case first == '#', strings.HasPrefix(s, "-- "):
+		return through(1, "\n")
+	case strings.HasPrefix(s, "/*"):
+		return through(2, "*/")
+	case first == '\'', first == '"':
+		for i := 1; i < len(s); i++ {
+			if s[i] == '\\' {
+				i++
+			} else if s[i] == first {
+				return i + 1
+			}
+		}
+	default:
+		if i := strings.IndexAny(s[1:], "{`#-/'\""); i >= 0 {
+			return 1 + i
+		}
+	}
+	return len(s)
+}
