@@ -259,12 +259,14 @@ func TestAnOversizedRowStopsOrBecomesADeadLetter(t *testing.T) {
 func TestCheckNamesWhatIsWrongWithAKafkaStore(t *testing.T) {
 	p := &publishing{db: mysqltest.NewDB(t, mysqltest.Shared(t, 0)), kafka: kafkatest.Own(t)}
 	p.db.Exec(t, smallTable)
-	syncertest.Run(t, "check", p.file(t, "", "")).Want(t, 0)
+	if sound := syncertest.Run(t, "check", p.file(t, "replicas: 3", "")).Want(t, 0); strings.Contains(sound.Stdout, "warning") {
+		t.Error(sound)
+	}
 	if err := p.kafka.CreateTopic(p.kafka.Topic("_syncer"), 1, nil); err != nil {
 		t.Fatal(err)
 	}
 	wantMentions(t, syncertest.Run(t, "check", p.file(t, "replicas: 4, layout: {t: {key: w}}", "")).Want(t, 1).Stdout,
-		"no column w", "4 replicas", "cleanup.policy=compact")
+		"no column w", "4 replicas, and there are 3 brokers", "cleanup.policy=compact")
 	if p.kafka.TopicInfo(p.kafka.Topic("t")) != nil {
 		t.Error("the check has created a topic")
 	}
@@ -313,4 +315,34 @@ func TestAwkwardValuesArePublishedAsJSONAndVerify(t *testing.T) {
 			t.Errorf("%s: %d records, the first %s", format, len(records), records[0].Value)
 		}
 	}
+}
+
+func TestMoreDeletesInDoubtThanFitArePublishedByANewCopy(t *testing.T) {
+	kafka, db := kafkatest.Any(t), mysqltest.NewDB(t, mysqltest.Shared(t, 0))
+	db.Exec(t, "CREATE TABLE t_0 (id VARBINARY(3000) PRIMARY KEY, n INT NOT NULL)", "CREATE TABLE t_1 LIKE t_0", "SET cte_max_recursion_depth = 4000",
+		"INSERT t_0 WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n+1 FROM s WHERE n < 3500) SELECT RPAD(n, 3000, '.'), 0 FROM s")
+	from := fmt.Sprintf("{mysql: [%q], layout: {t: {key: n, route: mod, shards: 2}}}", db.DSN)
+	node := syncertest.Start(t, publishFile(t, from, kafka.Store("compression: lz4"), "[t]"))
+	node.Wait(t, "publish")
+	db.Exec(t, "BEGIN", "INSERT t_1 SELECT id, 1 FROM t_0 ORDER BY id DESC LIMIT 1", "DELETE FROM t_0 ORDER BY id", "COMMIT")
+	node.Wait(t, "publish")
+	wantMentions(t, node.Log(), "more rows were in doubt")
+	records := kafka.Read(t, "t")
+	if rows := kafkatest.Rows(t, records); len(rows) != 1 {
+		t.Errorf("%d records leave %d rows, want the one that moved", len(records), len(rows))
+	}
+}
+
+func TestAnAccountThatOnlyReadsCanPublishSchemaChanges(t *testing.T) {
+	p := &publishing{db: mysqltest.NewDB(t, mysqltest.Shared(t, 0)), kafka: kafkatest.Any(t)}
+	p.db.Exec(t, smallTable)
+	user := p.kafka.Prefix
+	asRoot(t, p.db.Server, fmt.Sprintf("CREATE USER %s; GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %[1]s; GRANT SELECT ON `%s`.* TO %[1]s", user, p.db.Name))
+	p.db.DSN = strings.Replace(p.db.DSN, "root", user, 1)
+	wantMentions(t, syncertest.Run(t, "check", p.file(t, "", "")).Want(t, 0).Stdout, "GRANT CREATE TEMPORARY TABLES")
+	asRoot(t, p.db.Server, fmt.Sprintf("GRANT CREATE TEMPORARY TABLES ON `%s`.* TO %s", p.db.Name, user))
+	p.Node = syncertest.Start(t, p.file(t, "", ""))
+	p.wantNews(t, "r{id:1,v:a}", "r{id:2,v:b}")
+	p.db.Exec(t, "ALTER TABLE t ADD flag BIT(1) DEFAULT 1, ADD CHECK (id > 0)", "DELETE FROM t WHERE id = 1")
+	p.wantNews(t, "d{flag:true,id:1,v:a}", "tombstone")
 }

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -50,5 +51,8 @@ func (b *Batch) Append(r Record) {
 		}
 	}
 	b.arena.held += 2 * int(unsafe.Sizeof(r))
+	if n := len(b.Records); n == cap(b.Records) {
+		b.Records = slices.Grow(b.Records, 2*n+1) // Append alone would grow a long slice in small steps.
+	}
 	b.Records = append(b.Records, r)
 }

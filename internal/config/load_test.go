@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -54,11 +55,12 @@ func mustParse(t *testing.T, text string) *File {
 
 func TestDefaults(t *testing.T) {
 	p := mustParse(t, valid).Pipelines[0]
-	if p.Copy != (CopyPolicy{MaxThreadsRunning: 40, MaxReplicaLag: 10 * time.Second}) || p.Cutover != (CutoverPolicy{5 * time.Minute, 2, 3 * time.Second}) {
+	if p.Copy != (CopyPolicy{MaxThreadsRunning: 40, MaxReplicaLag: 10 * time.Second}) ||
+		!reflect.DeepEqual(p.Cutover, CutoverPolicy{SteadyFor: 5 * time.Minute, CleanVerifies: 2, MaxPause: 3 * time.Second, GloballyUnique: p.Cutover.GloballyUnique}) {
 		t.Errorf("policies: %+v, %+v", p.Copy, p.Cutover)
 	}
 	got := fmt.Sprint(p.DualWrite, p.Tables, p.From.Layout("orders").Shards(), p.To.Layout("orders").Shards()[4], p.To.MySQL[1].Name)
-	if want := "false [{orders <nil>} {regions <nil>}] [{0 orders}] {1 orders_0004}1"; got != want {
+	if want := "false [{orders <nil> <nil>} {regions <nil> <nil>}] [{0 orders}] {1 orders_0004}1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -90,7 +92,7 @@ func TestEverySetting(t *testing.T) {
 		t.Errorf("shards: %v", shards)
 	}
 	if !p.DualWrite || p.Copy != (CopyPolicy{FromReplica: true, RowsPerSecond: 5000, MaxReplicaLag: time.Minute}) ||
-		p.Cutover != (CutoverPolicy{0, 1, 500 * time.Millisecond}) {
+		p.Cutover.SteadyFor != 0 || p.Cutover.CleanVerifies != 1 || p.Cutover.MaxPause != 500*time.Millisecond {
 		t.Errorf("pipeline: %+v", p)
 	}
 }

@@ -119,7 +119,8 @@ func (f *Flow) awaitRepairs(ctx context.Context) error {
 		f.do(func() { needed = l.lastDoubt })
 		err := f.when(ctx, func() bool {
 			needed = max(needed, l.lastRetry)
-			return l.settled >= needed
+			// Doubts that were settled by ordering a new copy are not repaired in this flow.
+			return l.settled >= needed && !slices.ContainsFunc(f.tables, func(t *table) bool { return t.note.Stale })
 		}, nil)
 		if err != nil {
 			return err

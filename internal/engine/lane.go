@@ -12,6 +12,9 @@ import (
 // be in flight. Larger batches fold more, and only form under a backlog.
 const batchBudget = 48 << 20
 
+// unfoldedBudget takes its place where nothing folds, and a larger batch would gain nothing.
+const unfoldedBudget = 8 << 20
+
 // lane is the way to one target database. It gathers transactions in its open
 // batch for as long as its previous commit is in flight.
 type lane struct {
@@ -47,6 +50,9 @@ func (l *lane) due() bool { return l.urgent || !l.open.Empty() }
 // hasRoom reports whether rows may be added while the open batches are under a limit.
 func (f *Flow) hasRoom(limit int) bool {
 	for _, l := range f.lanes {
+		if l.Unfolded {
+			limit = min(limit, unfoldedBudget)
+		}
 		limit -= l.open.Bytes()
 	}
 	return limit > 0 && !f.frozen
@@ -111,6 +117,11 @@ func (f *Flow) flush(ctx context.Context) error {
 	if err := f.drain(ctx); err != nil {
 		return err
 	}
+	return f.syncLanes(ctx)
+}
+
+// syncLanes returns once the lanes have saved all that they have committed.
+func (f *Flow) syncLanes(ctx context.Context) error {
 	for _, l := range f.lanes {
 		if deferred, ok := l.Lane.(sink.Deferred); ok {
 			if err := deferred.Sync(ctx); err != nil {

@@ -37,6 +37,10 @@ func (f *Flow) Wait(ctx context.Context) error {
 	if err := f.awaitRepairs(ctx); err != nil {
 		return err
 	}
+	// A repair may have left a dead letter, which is listed only once it is saved.
+	if err := f.syncLanes(ctx); err != nil {
+		return err
+	}
 	return f.show(ctx)
 }
 

@@ -57,7 +57,11 @@ func (c *cluster) read(ctx context.Context, store *config.Store) error {
 	if err != nil {
 		return err
 	}
-	c.brokers = len(client.Brokers())
+	metadata, err := client.Metadata(names...)
+	if err != nil {
+		return err
+	}
+	c.brokers = len(metadata.Brokers)
 	state := kafkastate.New(client, store.Kafka.StateTopic)
 	if err := state.Refresh(ctx); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"syncer/change"
+	"syncer/internal/fault"
 	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
 )
@@ -41,9 +42,10 @@ type image struct{ key, value []byte }
 func newImages() (*images, error) {
 	file, err := os.CreateTemp("", "syncer-topics-*")
 	if err != nil {
-		return nil, fmt.Errorf("make a file for the rows of a topic: %w", err)
+		return nil, fault.Problem{Where: "directory " + os.TempDir(), What: "a topic is read back through a file there: " + err.Error(),
+			Fix: "set TMPDIR to a directory that syncer may write"}
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // The open file lives on without its name, and not past a crash.
+	defer os.Remove(file.Name()) // The open file lives on without its name, and not past a crash.
 	db, err := bbolt.Open(file.Name(), 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType,
 		OpenFile: func(string, int, os.FileMode) (*os.File, error) { return file, nil }})
 	if err != nil {
