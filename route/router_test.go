@@ -49,12 +49,7 @@ func TestKeysAreRoutedAsTheApplicationSeesThemWithoutAllocating(t *testing.T) {
 			if got, err := r.Shard(row); got != want || err != nil {
 				t.Errorf("%s of %q: got %d, %v; want %d", rule, k.seen, got, err, want)
 			}
-			// Under the race detector a sync.Pool drops buffers on purpose, so take the best of many runs.
-			least := 1.0
-			for range 50 {
-				least = min(least, testing.AllocsPerRun(1, func() { _, _ = r.Shard(row) }))
-			}
-			if least != 0 {
+			if allocates(func() { _, _ = r.Shard(row) }) {
 				t.Errorf("%s of %q allocates", rule, k.seen)
 			}
 		}
@@ -78,7 +73,7 @@ func TestBindRefusesUnusableKeys(t *testing.T) {
 	for want, table := range map[string]*change.Table{
 		`not one of its columns; fix: did you mean "k1"`: {Columns: []change.Column{{Name: "k1", Kind: change.Int}}},
 		"cannot route by the double column":              keyed(change.Column{Kind: change.Double}),
-		`"armscii8" cannot be read`:                      keyed(text("armscii8")),
+		`"novelty1" cannot be read`:                      keyed(text("novelty1")),
 	} {
 		if _, err := byKey(t, Mod, 4).Bind(table); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

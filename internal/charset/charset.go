@@ -32,7 +32,7 @@ func Lookup(name string) (*Charset, error) {
 
 // IsUTF8 reports whether converting text would leave it as it is.
 func (c *Charset) IsUTF8(text []byte) bool {
-	return c.standard == nil || !c.wide && !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
+	return c.standard == nil || !c.wide && !c.national && !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 // AppendUTF8 appends the converted text to dst. For a character that has no

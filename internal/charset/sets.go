@@ -17,6 +17,7 @@ import (
 type set struct {
 	standard encoding.Encoding     // nil if the set is UTF-8 or a part of it
 	wide     bool                  // ASCII is not itself, and every code point can be held
+	national bool                  // letters have taken the place of some signs of ASCII
 	length   func(text []byte) int // of a leading character that is not ASCII; nil means 1
 	except   map[uint32]rune       // by the character's bytes, big-endian
 	unsure   []span                // vendors' and users' areas, which are refused
@@ -50,6 +51,14 @@ var sets = map[string]set{
 	"macroman": {standard: charmap.Macintosh},
 	"tis620":   {standard: charmap.Windows874, unsure: []span{{0x80, 0xa0}}},
 
+	"armscii8": listed(0xa1, "❁§։)(»«—.՝,-՟…՜՛՞ԱաԲբԳգԴդԵեԶզԷէԸըԹթԺժԻիԼլԽխԾծԿկՀհՁձՂղՃճՄմՅյՆնՇշՈոՉչՊպՋջՌռՍսՎվՏտՐրՑցՒւՓփՔքՕօՖֆ’'"),
+	"dec8":     listed(0xa4, "?¥?§¤©ª«????°±²³?µ¶·?¹º»¼½?¿ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏ?ÑÒÓÔÕÖŒØÙÚÛÜŸ?ßàáâãäåæçèéêëìíîï?ñòóôõöœøùúûüÿ"),
+	"geostd8":  listed(0x80, "€?‚?„…†‡?‰?‹?????‘’“”•–—???›????\u00a0¡¢£¤¥¦§¨©ª«¬\u00ad®¯°±²³´µ¶·¸¹º»¼½¾¿აბგდევზჱთიკლმნჲოპჟრსტჳუფქღყშჩცძწჭხჴჯჰჵ???????????????????????№"),
+	"hp8":      listed(0xa1, "ÀÂÈÊËÎÏ´ˋˆ¨˜ÙÛ₤¯Ýý°ÇçÑñ¡¿¤£¥§ƒ¢âêôûáéóúàèòùäëöüÅîØÆåíøæÄìÖÜÉïßÔÁÃãÐðÍÌÓÒÕõŠšÚŸÿÞþ·µ¶¾—¼½ªº«■»±"),
+	"keybcs2":  listed(0x80, "ČüéďäĎŤčěĚĹÍľĺÄÁÉžŽôöÓůÚýÖÜŠĽÝŘťáíóúňŇŮÔšřŕŔ¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0"),
+	"macce":    listed(0x80, "ÄĀāÉĄÖÜáąČäčĆćéŹźĎíďĒēĖóėôöõúĚěü†°Ę£§•¶ß®©™ę¨≠ģĮįĪ≤≥īĶ∂∑łĻļĽľĹĺŅņŃ¬√ńŇ∆«»…\u00a0ňŐÕőŌ–—“”‘’÷◊ōŔŕŘ‹›řŖŗŠ‚„šŚśÁŤťÍŽžŪÓÔūŮÚůŰűŲųÝýķŻŁżĢˇ"),
+	"swe7":     listed(0x40, "ÉABCDEFGHIJKLMNOPQRSTUVWXYZÄÖÅÜ_éabcdefghijklmnopqrstuvwxyzäöåü"),
+
 	"euckr":   {standard: korean.EUCKR, length: twoBytes},
 	"gbk":     {standard: simplifiedchinese.GBK, length: twoBytes},
 	"gb2312":  {standard: simplifiedchinese.GBK, length: twoBytes, except: map[uint32]rune{0xa1a4: 0x30fb, 0xa1aa: 0x2015}},
@@ -70,6 +79,18 @@ var sets = map[string]set{
 		0xa1c0: 0x5c, 0xa1c1: 0x301c, 0xa1c2: 0x2016, 0xa1dd: 0x2212, 0xa1f1: 0xa2, 0xa1f2: 0xa3, 0xa2cc: 0xac,
 		0x8fa2b7: 0x7e,
 	}},
+}
+
+// listed is a one-byte set that is Latin-1 below first, and has those characters from
+// there on. A question mark, or the end of the list, stands for none.
+func listed(first uint32, characters string) set {
+	s := set{standard: charmap.ISO8859_1, national: first < utf8.RuneSelf, except: map[uint32]rune{}, unsure: []span{{first, 0xff}}}
+	for i, r := range []rune(characters) {
+		if r != '?' {
+			s.except[first+uint32(i)] = r
+		}
+	}
+	return s
 }
 
 // size says how much of a non-empty text to convert next.
