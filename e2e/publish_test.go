@@ -112,9 +112,14 @@ func TestAThawedPublisherCannotPutOldRowsLast(t *testing.T) {
 	c.whole(t).Wait(t, "publish")
 	records := kafkatest.Standing(t, kafka.Read(t, "orders"))
 	wantPublished(t, from, records)
-	copied := slices.DeleteFunc(records, func(r kafkatest.Record) bool { return r.Value == nil || r.Envelope(t).Op != "r" })
-	if len(copied) > 500 {
-		t.Errorf("%d orders of 500 were copied: the successor began again", len(copied))
+	epochs, copiedIn := map[uint64]bool{}, map[uint64]bool{}
+	for _, r := range records {
+		if epochs[r.Order(t)[0]] = true; r.Value != nil && r.Envelope(t).Op == "r" {
+			copiedIn[r.Order(t)[0]] = true
+		}
+	}
+	if len(epochs) < 2 || len(copiedIn) != 1 {
+		t.Errorf("records of epochs %v, and a copy in %v", epochs, copiedIn)
 	}
 }
 
