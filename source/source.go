@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"syncer/change"
@@ -59,8 +60,8 @@ type Locale struct {
 // Opener connects a Reader.
 type Opener func(ctx context.Context) (Reader, error)
 
-// Reader reads current rows from one server, for one goroutine at a time. Each
-// call is a snapshot of its own and takes no locks.
+// Reader reads current rows from one server, for one goroutine at a time. It takes
+// no locks. The rows of one call are each as they stood at some moment during it.
 type Reader interface {
 	Positions
 	Rows
@@ -69,7 +70,7 @@ type Reader interface {
 	Close()
 }
 
-// Positions relates a Reader's snapshots to the log.
+// Positions relates what a Reader reads to the log.
 type Positions interface {
 	// Executed returns the transactions whose effects can be read.
 	Executed(ctx context.Context) (position.Set, error)
@@ -84,14 +85,18 @@ type Rows interface {
 	// Scan returns the first rows of a range in key order, and whether more may follow.
 	Scan(ctx context.Context, at Place, shape *change.Table, r Range) (rows []change.Row, more bool, err error)
 	// Lookup returns the rows that match the keys. The server compares them, so a
-	// row's key may differ in its bytes from the one that was asked for.
-	Lookup(ctx context.Context, at Place, shape *change.Table, keys []change.Row) ([]change.Row, error)
+	// row's key may differ in its bytes from the one that was asked for. Unless
+	// maxBytes is 0, several keys whose rows come to more than that give ErrTooLarge.
+	Lookup(ctx context.Context, at Place, shape *change.Table, keys []change.Row, maxBytes int) ([]change.Row, error)
 }
 
 // Sifter is a Reader that can tell at little cost which of many tables, each with its shape, have any of some keys.
 type Sifter interface {
 	Sift(ctx context.Context, places []Place, shapes []*change.Table, keys []change.Row) ([]bool, error)
 }
+
+// ErrTooLarge tells the caller of a Lookup to ask for fewer keys at a time.
+var ErrTooLarge = errors.New("the rows are too large to read at once")
 
 // Range is the keys above After up to and including Through; nil leaves an end open.
 type Range struct {

@@ -103,10 +103,10 @@ func (r *chainReader) Scan(ctx context.Context, at source.Place, shape *change.T
 	return reader.Scan(ctx, at, shape, within)
 }
 
-func (r *chainReader) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row) ([]change.Row, error) {
+func (r *chainReader) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row, maxBytes int) ([]change.Row, error) {
 	reader, at, err := r.reach(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	return reader.Lookup(ctx, at, shape, keys)
+	return reader.Lookup(ctx, at, shape, keys, maxBytes)
 }

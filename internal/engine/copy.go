@@ -99,7 +99,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 			}
 		}
 		limit := f.pacer.Step(c.limit)
-		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes})
+		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes / c.table.copiesOfRow()})
 		return err
 	}
 	w.emit = func() error {
@@ -118,7 +118,8 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 	if _, err := f.through(ctx, w); err != nil {
 		return 0, err
 	}
-	c.limit = nextLimit(c.limit, len(rows), totalBytes(rows))
+	size := totalBytes(rows)
+	c.limit = nextLimit(c.limit, len(rows), size+surplus(c.table.copiesOfRow(), len(rows), size))
 	return len(rows), nil
 }
 

@@ -23,14 +23,15 @@ type Flow struct {
 	closing atomic.Bool
 
 	// These are set before started, and fixed from then on.
-	ends     *Ends
-	epoch    uint64
-	identity string
-	lookouts []*lookout
-	chain    *chain // nil unless the source store is Kafka
-	streams  []*stream
-	lanes    []*lane
-	tables   []*table
+	ends       *Ends
+	epoch      uint64
+	identity   string
+	lookouts   []*lookout
+	chain      *chain // nil unless the source store is Kafka
+	streams    []*stream
+	lanes      []*lane
+	tables     []*table
+	broadcasts broadcasts
 
 	// The monitor guards all that follows, and what may change in streams, lanes and tables.
 	monitor

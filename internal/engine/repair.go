@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 	movePoll     = 100 * time.Millisecond
 	// firstRepairKeys is small because nothing is known yet of the size of the rows.
 	firstRepairKeys = 64
+	// repairBytes bounds the rows of one window, which may be far larger than those of the last.
+	repairBytes = 2 * chunkBytes
 )
 
 // repairer makes keys in the target what the origin holds, through the lanes. It
@@ -38,6 +41,10 @@ func (r *repairer) repair(ctx context.Context, t *table, doubts []sink.Doubt) er
 		limit := cmp.Or(r.limits[t], firstRepairKeys)
 		n := min(limit, len(doubts))
 		size, err := r.settle(ctx, t, doubts[:n])
+		if errors.Is(err, source.ErrTooLarge) {
+			r.limits[t] = max(n/8, 1)
+			continue
+		}
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error 
 	// A failure must not cancel the others: the window may forgive it and need their readers.
 	errs := make([]error, len(shares))
 	_ = each(ctx, shares, func(_ context.Context, i int, part *share) error {
-		errs[i] = r.flow.search(ctx, w, part, held.keys)
+		errs[i] = r.flow.search(ctx, w, part, held.keys, repairBytes/len(shares))
 		return nil
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -68,7 +68,7 @@ func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error 
 	return nil
 }
 
-func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change.Row) error {
+func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change.Row, room int) error {
 	var existing []*sighting
 	var places []source.Place
 	var shapes []*change.Table
@@ -89,7 +89,8 @@ func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change
 	}
 	for i, s := range existing {
 		if err == nil && holds[i] {
-			s.rows, err = part.reader.Lookup(ctx, s.Place, s.shape, keys)
+			s.rows, err = part.reader.Lookup(ctx, s.Place, s.shape, keys, max(room, 1))
+			room -= totalBytes(s.rows)
 		}
 	}
 	return err

@@ -71,6 +71,12 @@ func (f *Flow) assemble() {
 			f.tables = append(f.tables, f.newTable(spec))
 		}
 	}
+	f.broadcasts = broadcasts{}
+	for _, t := range f.tables {
+		if t.copiesOfRow() > 1 {
+			f.broadcasts[t.name] = t.copiesOfRow()
+		}
+	}
 }
 
 // claim takes every lane from whoever had it.

@@ -71,7 +71,7 @@ func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error
 			if n < 0 {
 				n = len(txns)
 			}
-			err = f.admit(ctx, s, txns[:n])
+			err = f.broadcasts.inPortions(txns[:n], func(some []change.Transaction) error { return f.admit(ctx, s, some) })
 		case txns[0].Unseen:
 			n, err = 1, f.missed(ctx, s, &txns[0])
 		default:

@@ -56,11 +56,11 @@ func (m meddler) Scan(ctx context.Context, at source.Place, shape *change.Table,
 	return m.converted(shape, rows), more, err
 }
 
-func (m meddler) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row) ([]change.Row, error) {
+func (m meddler) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row, maxBytes int) ([]change.Row, error) {
 	if m.beforeLookup != nil {
 		m.beforeLookup()
 	}
-	rows, err := m.Reader.Lookup(ctx, at, shape, keys)
+	rows, err := m.Reader.Lookup(ctx, at, shape, keys, maxBytes)
 	return m.converted(shape, rows), err
 }
 

@@ -125,7 +125,7 @@ func (v *view) lookUp(ctx context.Context, index int, keys []change.Row, each fu
 	if err != nil {
 		return 0, err
 	}
-	rows, err := p.Lookup(ctx, p.place, p.shape, keys)
+	rows, err := p.Lookup(ctx, p.place, p.shape, keys, 0)
 	for i := 0; err == nil && i < len(rows); i++ {
 		err = v.pass(&p, p.shape.AppendKey(nil, rows[i]), rows[i], each)
 	}
@@ -166,6 +166,6 @@ func (noRows) Scan(context.Context, source.Place, *change.Table, source.Range) (
 	return nil, false, nil
 }
 
-func (noRows) Lookup(context.Context, source.Place, *change.Table, []change.Row) ([]change.Row, error) {
+func (noRows) Lookup(context.Context, source.Place, *change.Table, []change.Row, int) ([]change.Row, error) {
 	return nil, nil
 }

@@ -1,13 +1,6 @@
 package mysqlconn
 
-import (
-	"context"
-	"database/sql"
-	"fmt"
-	"strings"
-
-	"syncer/position"
-)
+import "strings"
 
 // sessionSettings overrides every server default that could change what our
 // statements read, write or mean. It holds only what an account without
@@ -48,12 +41,3 @@ var textEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\x00", `\0`)
 
 // QuoteText spells UTF-8 text as a string literal for this package's sessions.
 func QuoteText(s string) string { return "'" + textEscapes.Replace(s) + "'" }
-
-// Executed returns the transactions that the server has committed.
-func Executed(ctx context.Context, db *sql.DB) (position.Set, error) {
-	var text string
-	if err := db.QueryRowContext(ctx, "SELECT @@global.gtid_executed").Scan(&text); err != nil {
-		return position.Set{}, fmt.Errorf("read gtid_executed: %w", Classify(err))
-	}
-	return position.Parse(text)
-}

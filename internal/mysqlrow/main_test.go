@@ -61,7 +61,7 @@ func newFixture(t *testing.T, server *testbed.MySQL) *fixture {
 	f.endpoint = must(mysqlconn.ParseEndpoint(f.DSN, mysqlconn.Options{}))(t)
 	f.conn = must(f.endpoint.Dial(t.Context()))(t)
 	t.Cleanup(f.conn.Close)
-	f.start = must(mysqlconn.Executed(t.Context(), f.DB.DB))(t)
+	f.start = must(position.Parse(f.Value(t, "SELECT @@gtid_executed")))(t)
 	return f
 }
 

@@ -8,6 +8,7 @@ package mysqlrow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -136,10 +137,45 @@ func LastKey(ctx context.Context, conn Querier, src Source) (change.Row, error) 
 // Lookup returns the rows that have the given keys, in no particular order.
 // With forUpdate it locks them for the caller's transaction.
 func Lookup(ctx context.Context, conn Querier, src Source, keys []change.Row, forUpdate bool) ([]change.Row, error) {
+	return LookupWithin(ctx, conn, src, keys, forUpdate, 0)
+}
+
+// lookupBytes is the most that LockEach holds at a time, but for a single row.
+const lookupBytes = 4 << 20
+
+// LockEach locks the rows that have the given keys and passes them on, however
+// large they are together. The function may use the connection.
+func LockEach(ctx context.Context, conn Querier, src Source, keys []change.Row, each func(change.Row) error) error {
+	for n := MaxKeys; len(keys) > 0; {
+		n = min(n, len(keys))
+		rows, err := LookupWithin(ctx, conn, src, keys[:n], true, lookupBytes)
+		if errors.Is(err, source.ErrTooLarge) {
+			n = max(n/4, 1)
+			continue
+		}
+		size := 0
+		for i := 0; err == nil && i < len(rows); i++ {
+			size, err = size+len(rows[i]), each(rows[i])
+		}
+		if err != nil {
+			return err
+		}
+		if keys = keys[n:]; size < lookupBytes/4 {
+			n = min(2*n, MaxKeys)
+		}
+	}
+	return nil
+}
+
+// LookupWithin is Lookup under a limit, as source.Rows describes it.
+func LookupWithin(ctx context.Context, conn Querier, src Source, keys []change.Row, forUpdate bool, maxBytes int) ([]change.Row, error) {
 	var rows []change.Row
-	store := newRowStore(src.Shape)
+	store, room := newRowStore(src.Shape), orUnlimited(maxBytes)
 	for some := range slices.Chunk(keys, MaxKeys) {
 		err := conn.Query(ctx, src.appendWhereKeys(src.appendSelect(nil), some, forUpdate), func(wire change.Row) error {
+			if room -= len(wire); room < 0 && len(keys) > 1 {
+				return source.ErrTooLarge
+			}
 			rows = append(rows, store.keep(wire))
 			return nil
 		})

@@ -1,6 +1,7 @@
 package mysqlrow_test
 
 import (
+	"errors"
 	"bytes"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"syncer/internal/mysqlrow"
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
+	"syncer/source"
 	"syncer/internal/testbed/random"
 )
 
@@ -189,4 +191,22 @@ func TestLookupLocks(t *testing.T) {
 	if free := f.Value(t, "SELECT GROUP_CONCAT(id) FROM t FOR UPDATE SKIP LOCKED"); free != "1,3" {
 		t.Errorf("the unlocked rows are %s, want 1,3", free)
 	}
+}
+
+func TestLargeRowsAreLookedUpAFewAtATime(t *testing.T) {
+	f := newFixture(t, mysqltest.Shared(t, 0))
+	f.run("CREATE TABLE t (id INT PRIMARY KEY, b LONGBLOB)",
+		"INSERT INTO t WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 40) SELECT n, REPEAT('x', IF(n = 20, 5e6, 1e5)) FROM s")
+	src := f.source("t")
+	want := f.scan(src, mysqlrow.Range{})
+	keys := keysOf(src, want)
+	if _, err := mysqlrow.LookupWithin(t.Context(), f.conn, src, keys[:2], false, 15e4); !errors.Is(err, source.ErrTooLarge) {
+		t.Errorf("two rows over the limit gave %v", err)
+	}
+	var got []change.Row
+	err := mysqlrow.LockEach(t.Context(), f.conn, src, keys, func(row change.Row) error {
+		got = append(got, row)
+		return nil
+	})
+	f.wantSame("LockEach", src.Shape, must(got, err)(t), want)
 }

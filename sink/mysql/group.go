@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -52,47 +53,80 @@ func (c *commit) looksFirst(write *sink.Write) bool {
 	return c.careful || write.Rule != sink.Blind && !write.Inserts()
 }
 
-// lookUp locks and returns the target's rows for the writes that depend on them, by their keys' bytes.
-func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (map[string]change.Row, error) {
-	var keys []change.Row
+// finding is what the target's row for a key means for the write to it. The row
+// itself is not held: a batch of deletes is small whatever the size of their rows.
+type finding struct {
+	write, doubt bool
+	// old is the row, if it is deleted to make way for one that a unique key may refuse.
+	old change.Row
+}
+
+// lookUp locks the target's rows for the writes that depend on them, and judges those that have one.
+func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (map[*sink.Write]finding, error) {
+	var looking []*sink.Write
 	for _, write := range writes {
 		if c.looksFirst(write) {
-			keys = append(keys, write.Key)
+			looking = append(looking, write)
 		}
 	}
-	if len(keys) == 0 {
+	if len(looking) == 0 {
 		return nil, nil
 	}
 	if err := c.script.send(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := mysqlrow.Lookup(ctx, c.lane.conn, w.Source, keys, true)
-	if err != nil {
-		return nil, w.refusal(nil, err)
-	}
-	found := make(map[string]change.Row, len(rows))
-	for _, row := range rows {
-		found[string(w.Shape.AppendKey(nil, row))] = row
-	}
-	return found, nil
+	found := map[*sink.Write]finding{}
+	return found, c.lockRows(ctx, w, w.Shape, looking, func(write *sink.Write, row change.Row) error {
+		var f finding
+		if f.write, f.doubt = write.Judge(row); c.careful && w.hasSecondaryUnique && write.Row != nil {
+			f.old = bytes.Clone(row)
+		}
+		found[write] = f
+		return nil
+	})
 }
 
-func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found map[string]change.Row) (s steps) {
+// lockRows passes on, in a given shape, the target's rows that have the very bytes of some write's key.
+func (c *commit) lockRows(ctx context.Context, w *writer, shape *change.Table, writes []*sink.Write, each func(*sink.Write, change.Row) error) error {
+	src := w.Source
+	src.Shape = shape
+	var key change.Row
+	for some := range slices.Chunk(writes, mysqlrow.MaxKeys) {
+		keys, byKey := make([]change.Row, len(some)), make(map[string]*sink.Write, len(some))
+		for i, write := range some {
+			keys[i], byKey[string(write.Key)] = write.Key, write
+		}
+		err := mysqlrow.LockEach(ctx, c.lane.conn, src, keys, func(row change.Row) error {
+			if key = shape.AppendKey(key[:0], row); byKey[string(key)] == nil {
+				return nil
+			}
+			return each(byKey[string(key)], row)
+		})
+		if err != nil {
+			return w.refusal(nil, err)
+		}
+	}
+	return nil
+}
+
+func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found map[*sink.Write]finding) (s steps) {
 	for _, write := range writes {
-		there := found[string(write.Key)]
+		f, there := found[write]
 		if write.Rule != sink.Blind {
-			ours, doubt := write.Judge(there)
-			if doubt {
+			if !there {
+				f.write, f.doubt = write.Judge(nil)
+			}
+			if f.doubt {
 				c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key})
 			}
-			if c.surprised = c.surprised || write.Inserts() && there != nil; !ours {
+			if c.surprised = c.surprised || write.Inserts() && there; !f.write {
 				continue
 			}
 		}
 		known := c.careful || write.Rule != sink.Blind
 		switch {
-		case known && there == nil && write.Row == nil:
-		case known && there == nil:
+		case known && !there && write.Row == nil:
+		case known && !there:
 			s.inserts = append(s.inserts, write)
 		case write.Row == nil:
 			s.deletes = append(s.deletes, write.Key)

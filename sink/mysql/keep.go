@@ -29,26 +29,17 @@ var imageColumn = change.Column{Kind: change.Binary}
 
 // keep copies into `_syncer.kept`, in the same transaction, the rows that repairs
 // are about to remove or overwrite.
-func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, found map[string]change.Row) error {
-	var keys []change.Row
-	removed := map[string]bool{}
+func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, found map[*sink.Write]finding) error {
+	var repairs []*sink.Write
 	for _, write := range writes {
-		if write.Rule != sink.Forced || found[string(write.Key)] == nil {
-			continue
-		}
-		if differs, _ := write.Judge(found[string(write.Key)]); differs {
-			keys, removed[string(write.Key)] = append(keys, write.Key), write.Row == nil
+		if write.Rule == sink.Forced && found[write].write {
+			repairs = append(repairs, write)
 		}
 	}
-	if len(keys) == 0 {
+	if len(repairs) == 0 {
 		return nil
 	}
-	whole, kept := w.Source, w.keptShape()
-	whole.Shape = &kept.Table
-	rows, err := mysqlrow.Lookup(ctx, c.lane.conn, whole, keys, true)
-	if err != nil {
-		return w.refusal(nil, err)
-	}
+	kept := w.keptShape()
 	shape, err := json.Marshal(kept)
 	if err != nil {
 		return err
@@ -58,14 +49,18 @@ func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, foun
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
+	err = c.lockRows(ctx, w, &kept.Table, repairs, func(write *sink.Write, row change.Row) error {
 		if err := c.script.reserve(ctx, len(row)); err != nil {
 			return err
 		}
 		number++
 		c.script.addf("INSERT INTO _syncer.kept VALUES (%s,%d,UTC_TIMESTAMP(6),%s,%t,%s,", l.values, number,
-			mysqlconn.QuoteText(w.Table), removed[string(whole.Shape.AppendKey(nil, row))], mysqlconn.QuoteText(string(shape)))
+			mysqlconn.QuoteText(w.Table), write.Row == nil, mysqlconn.QuoteText(string(shape)))
 		c.script.sql = append(mysqlrow.AppendLiteral(c.script.sql, &imageColumn, change.Value(row)), ')')
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND number<=%d", l.row, max(number-keptRows, 0))
 	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND kept_at<UTC_TIMESTAMP()-INTERVAL %d DAY ORDER BY kept_at LIMIT %d", l.row, keptDays, pruneRows)

@@ -16,7 +16,7 @@ import (
 
 // putCarefully writes a group's rows one statement at a time. A row that a unique
 // key refuses never displaces the row in its way: it becomes a doubt, or a fault.
-func (c *commit) putCarefully(ctx context.Context, g *sink.Group, w *writer, s steps, found map[string]change.Row) error {
+func (c *commit) putCarefully(ctx context.Context, g *sink.Group, w *writer, s steps, found map[*sink.Write]finding) error {
 	if err := c.script.send(ctx); err != nil {
 		return w.refusal(nil, err)
 	}
@@ -38,7 +38,7 @@ func (c *commit) putCarefully(ctx context.Context, g *sink.Group, w *writer, s s
 		if write.Tries != sink.OnlyTry {
 			c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key, Tries: int(write.Tries) + 1, Rival: rival})
 		}
-		if old := found[string(write.Key)]; old != nil {
+		if old := found[write].old; old != nil {
 			restore = append(restore, &sink.Write{Key: write.Key, Row: old})
 		}
 		return nil

@@ -73,8 +73,8 @@ func (r *Reader) Scan(ctx context.Context, at source.Place, shape *change.Table,
 }
 
 // Lookup implements source.Rows.
-func (r *Reader) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row) ([]change.Row, error) {
-	return mysqlrow.Lookup(ctx, r.conn, rowsOf(at, shape), keys, false)
+func (r *Reader) Lookup(ctx context.Context, at source.Place, shape *change.Table, keys []change.Row, maxBytes int) ([]change.Row, error) {
+	return mysqlrow.LookupWithin(ctx, r.conn, rowsOf(at, shape), keys, false, maxBytes)
 }
 
 // Sift implements source.Sifter.
