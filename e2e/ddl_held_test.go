@@ -104,6 +104,26 @@ func TestRecopyDoesNotSlipADestructiveChangeThrough(t *testing.T) {
 	e.alike(t)
 }
 
+func TestCopyThatNobodyAskedForHoldsALaterTruncate(t *testing.T) {
+	e := startEvolution(t, 1, evolvingTable)
+	e.node.Run(t, "pause", "p").Want(t, 0)
+	e.sources[0].Exec(t, "ALTER TABLE t ADD twice INT DEFAULT (n * 2)", "TRUNCATE t", "INSERT t (id, owner) VALUES (2, 2)", "TRUNCATE t")
+	e.node.Run(t, "resume", "p").Want(t, 0)
+	e.node.AwaitState(t, "p", "stopped")
+	if got := e.target.Value(t, "SELECT COUNT(*) FROM (TABLE t_0 UNION ALL TABLE t_1) t"); got != "200" {
+		t.Errorf("the target has %s of its 200 rows", got)
+	}
+	e.decide(t, "apply", "TRUNCATE", "cannot be skipped")
+	e.alike(t)
+}
+
+func TestStatementOnAnotherTableSaysWhyItIsHeld(t *testing.T) {
+	e := startEvolution(t, 1, evolvingTable)
+	e.sources[0].Exec(t, "CREATE TABLE beats (n INT)", "SET binlog_format = 'STATEMENT'", "INSERT beats VALUES (1)")
+	e.decide(t, "skip", "beats", "trigger, view or function", "is right if none did")
+	e.alike(t)
+}
+
 func TestChangeThatTheTargetRefusesIsHeld(t *testing.T) {
 	e := startEvolution(t, 2, evolvingTable)
 	for _, db := range e.sources {

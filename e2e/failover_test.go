@@ -114,7 +114,7 @@ func TestPurgedBinlogStopsUntilRecopy(t *testing.T) {
 		return err
 	})
 	m.node.Start(t)
-	wantMentions(t, m.awaitStuck(t, "stopped"), "purged", "recopy")
+	wantMentions(t, m.awaitStuck(t, "stopped"), "purged", "`syncer recopy reshard`")
 	m.node.Run(t, "recopy", "reshard").Want(t, 0)
 	m.settle(t)
 }

@@ -159,7 +159,7 @@ func (r *Router) checkGene(row change.Row, shard int, s *scratch) error {
 		return nil
 	}
 	return r.problem(row, fmt.Sprintf("the gene in %s %v", r.table.Columns[r.gene.column].Name, err),
-		"if this id is older than the genes, set the gene's from: above the last such id; otherwise correct the row and copy the table again (syncer recopy)")
+		"if this id is older than the genes, set the gene's from: above the last such id; otherwise correct the row")
 }
 
 func (r *Router) unroutable(row change.Row, keys []field, cause error) error {
@@ -168,7 +168,7 @@ func (r *Router) unroutable(row change.Row, keys []field, cause error) error {
 		names[i] = r.table.Columns[key.column].Name
 	}
 	return r.problem(row, fmt.Sprintf("the shard key %s %v, so %s gives it no shard", strings.Join(names, ", "), cause, r.layout.rule.name),
-		"correct the row at the source and copy the table again (syncer recopy), or leave such rows out with a filter")
+		"correct the row at the source, or leave such rows out with a filter")
 }
 
 func (r *Router) problem(row change.Row, what, fix string) error {

@@ -14,7 +14,7 @@ func refuse(what, fix string) error { return fault.Problem{What: what, Fix: fix}
 func at(where string, err error) fault.Problem {
 	problem := fault.Problem{
 		What: err.Error(),
-		Fix:  "change the expression or its type to allow for such rows, or correct the row at the source; then copy the table again (syncer recopy)",
+		Fix:  "change the expression or its type to allow for such rows, or correct the row at the source",
 	}
 	errors.As(err, &problem)
 	problem.Where = where

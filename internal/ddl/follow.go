@@ -51,6 +51,19 @@ func (e Event) concerns(own statement.Name) bool {
 	})
 }
 
+// Empties reports whether the event may take rows from the table without logging them.
+func (t *Table) Empties(e Event) bool {
+	return slices.ContainsFunc(e.Shards, func(shard int) bool {
+		own := e.fold(t.Origins[shard])
+		swap := slices.ContainsFunc(e.Effects, func(effect statement.Effect) bool { return isShadow(e.fold(effect.Name), own) })
+		return slices.ContainsFunc(e.Effects, func(effect statement.Effect) bool {
+			name, verb := e.fold(effect.Name), effect.Verb
+			return verb == statement.DropDatabase && name.Database == own.Database ||
+				name == own && (verb == statement.ChangeRows || verb == statement.Drop || verb == statement.Rename && !swap)
+		})
+	})
+}
+
 func (e Event) fold(name statement.Name) statement.Name {
 	if e.FoldsCase {
 		return statement.Name{Database: strings.ToLower(name.Database), Table: strings.ToLower(name.Table)}
@@ -94,6 +107,12 @@ func (f *follower) conclude(ctx context.Context, s *scene) error {
 	f.Reshaped = f.Reshaped || s.touched
 	if s.unlogged != "" {
 		if err := f.ask(s.unlogged, "leaves the target's rows as they are, so that they differ from the source's"); err != nil {
+			return err
+		}
+	} else if s.bystander {
+		err := f.ask("its session's binlog_format is not ROW, so the binlog does not show whether a trigger, view or function took it to a table of the pipeline",
+			"is right if none did; to be asked no more, have that session log rows or write to another database")
+		if err != nil {
 			return err
 		}
 	}

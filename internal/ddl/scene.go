@@ -46,6 +46,8 @@ type scene struct {
 
 	touched  bool   // the statement named the source shard
 	unlogged string // how it changed rows without logging them
+	// bystander says that it wrote to the shard's database as text, whichever table it named.
+	bystander bool
 }
 
 func (f *follower) newScene(shard int) *scene {
@@ -82,7 +84,7 @@ func (s *scene) play(ctx context.Context, e statement.Effect) error {
 	s.touched = s.touched || name == s.own || other == s.own && e.Verb == statement.Rename
 	switch e.Verb {
 	case statement.Write:
-		if name.Database == s.own.Database {
+		if s.bystander = name.Database == s.own.Database || s.bystander; name == s.own {
 			s.unlogged = "its session's binlog_format is not ROW, so the rows that it changed are not in the binlog"
 		}
 	case statement.ChangeRows:

@@ -87,7 +87,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 	}
 	for i, t := range tables {
 		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes[0].Open == nil
-		t.note = tableNote{Begun: f.epoch, Since: since, Recopy: f.cfg.Orders.Recopy[t.name],
+		t.note = tableNote{Begun: f.epoch, Since: since, Unasked: t.note.Unasked, Recopy: f.cfg.Orders.Recopy[t.name],
 			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint(), Indexes: t.ddl.Indexing.Fingerprint()}
 		t.sweep.Done = !sweep
 		f.saveTable(t)

@@ -28,6 +28,8 @@ type tableNote struct {
 	Recopy string `json:"recopy,omitempty"`
 	// Stale says that changes were missed, so that the next start copies again.
 	Stale bool `json:"stale,omitempty"`
+	// Unasked says that nobody has agreed to that copy, or to the present one.
+	Unasked bool `json:"unasked,omitempty"`
 
 	// Schema is the table's definitions as of the checkpoint, or as of the statement
 	// in Followed, for each source, if that is later. Revision counts its changes

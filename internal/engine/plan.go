@@ -75,7 +75,7 @@ func (t *table) bindWith(by *transform.Transform, in *change.Table) (p *plan, er
 
 func keyless(table string) error {
 	return fault.Problem{Where: "table " + table, What: "it has neither a primary key nor a unique key of NOT NULL columns",
-		Fix: "add one, then copy the table again with `syncer recopy`"}
+		Fix: "add one, then copy the table again with `syncer recopy PIPELINE`"}
 }
 
 func (t *table) intern(shape *change.Table) *change.Table {
@@ -132,9 +132,10 @@ func (f *Flow) misfit(p *plan, row change.Row, when string, cause error) error {
 	problem := fault.Problem{
 		Where: fmt.Sprintf("table %s, row %s", p.table.name, p.in.DescribeKey(p.in.AppendKey(nil, row))),
 		What:  cause.Error(),
-		Fix:   fmt.Sprintf("correct or delete the row in the source, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, p.table.name),
+		Fix:   "correct or delete the row in the source",
 	}
 	errors.As(cause, &problem) // A route or a transform says more.
 	problem.Where += ", " + when
+	problem.Fix += fmt.Sprintf("; then `syncer recopy %s %s`", f.cfg.Pipeline.Name, p.table.name)
 	return problem
 }

@@ -50,6 +50,7 @@ func (f *Flow) recallTables(ctx context.Context, stored []sink.State) (begun []*
 		allOrdered = allOrdered && v.ordered
 		if v.note != nil {
 			t.note = *v.note
+			t.note.Unasked = t.note.Unasked && !v.ordered
 		}
 		if v.resume {
 			err = f.recallCursors(t, stored)

@@ -38,7 +38,7 @@ func (f *Flow) copyAgain(ctx context.Context, tables []*table, reason string) er
 
 func (f *Flow) markStale(tables []*table) {
 	for _, t := range tables {
-		t.note.Stale = true
+		t.note.Stale, t.note.Unasked = true, t.note.Unasked || !t.note.Stale
 		f.saveTable(t)
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -19,6 +18,9 @@ import (
 // and Wait count the statement until it is done.
 func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transaction) error {
 	f.cfg.Counters.Statements.Add(int64(len(txn.Statements)))
+	if err := f.askBeforeSweep(ctx, s, txn); err != nil {
+		return err
+	}
 	events, err := f.eventsOf(ctx, s, txn)
 	if err != nil {
 		return err
@@ -41,7 +43,7 @@ func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transactio
 		}
 		outcome, err := e.table.ddl.Follow(ctx, earlier.Record, e.Event)
 		if err != nil {
-			return f.held(e.ID, fmt.Sprintf("table %s, transaction %s, statement `%s`", e.table.name, txn.GTID, statement.Summary(e.text)), err)
+			return f.held(e.ID, statementPlace(e.table, e.ID, e.text), err)
 		}
 		outcome.Reshaped, outcome.Recopy = outcome.Reshaped || earlier.Reshaped, outcome.Recopy || earlier.Recopy
 		outcomes[e.table] = outcome
@@ -129,6 +131,9 @@ func (f *Flow) carryOut(ctx context.Context, s *stream, g position.GTID, outcome
 			maps.Copy(followed, t.note.Followed)
 			followed[s.id] = g
 			t.note.Followed, t.note.Stale = followed, t.note.Stale || slices.Contains(stale, t)
+			if slices.Contains(stale, t) {
+				t.note.Unasked = f.decision(g.String()) != ddl.Apply
+			}
 			if f.saveSchema(t, outcome.Record); outcome.Reshaped {
 				f.reshaped(t)
 			}

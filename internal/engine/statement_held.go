@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
+	"syncer/change"
 	"syncer/internal/ddl"
 	"syncer/internal/fault"
+	"syncer/schema/statement"
 )
 
 // HeldStatement stops a pipeline until a person decides to apply or skip a statement.
@@ -37,4 +40,44 @@ func (f *Flow) held(id, where string, err error) error {
 		skip = "it cannot be skipped, since later rows would be wrong"
 	}
 	return &HeldStatement{id, fault.Problem{Where: where, What: h.Cause, Fix: fmt.Sprintf("%s apply` %s; %s", command, h.Apply, skip)}}
+}
+
+// askBeforeSweep holds a statement that has emptied a table, if a copy that nobody
+// asked for has taken it in. No window closes before the stream has passed the
+// statement, so the target still has the rows.
+func (f *Flow) askBeforeSweep(ctx context.Context, s *stream, txn *change.Transaction) error {
+	var unasked []*table
+	f.do(func() {
+		for _, t := range f.tables {
+			if t.note.Unasked && t.link == nil && !t.follows(s, txn.GTID) {
+				unasked = append(unasked, t)
+			}
+		}
+	})
+	id := txn.GTID.String()
+	for _, t := range unasked {
+		for _, text := range txn.Statements {
+			if !t.ddl.Empties(ddl.Event{Effects: statement.Read(text), Shards: t.shardsOn(s), FoldsCase: true}) {
+				continue
+			}
+			if f.decision(id) != ddl.Apply {
+				return f.held(id, statementPlace(t, id, text), &ddl.Held{
+					Cause: "it removes rows without logging them, and a new copy that began by itself would remove them from the target too",
+					Apply: "lets that copy go on, so first save any of the target's rows that you need",
+				})
+			}
+			f.do(func() {
+				t.note.Unasked = false
+				f.saveSchema(t, t.note.Schema)
+			})
+			if err := f.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func statementPlace(t *table, transaction string, text change.Statement) string {
+	return fmt.Sprintf("table %s, transaction %s, statement `%s`", t.name, transaction, statement.Summary(text))
 }

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 type transient struct{ error }
@@ -30,3 +31,9 @@ type Problem struct {
 }
 
 func (p Problem) Error() string { return fmt.Sprintf("%s: %s; fix: %s", p.Where, p.What, p.Fix) }
+
+// For returns an error's text for the operator of a pipeline. Code that does not
+// know which pipeline it serves writes PIPELINE in the commands that it advises.
+func For(pipeline string, err error) string {
+	return strings.ReplaceAll(err.Error(), " PIPELINE`", " "+pipeline+"`")
+}

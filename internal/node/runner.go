@@ -237,7 +237,7 @@ func (r *runner) savePositions(ctx context.Context, flow Flow) {
 // halt records a stop. If that fails, the next attempt meets the cause again.
 func (r *runner) halt(term context.Context, revision uint64, cause error) error {
 	// By the monotonic clock, so that this node never takes its own stop for an older one.
-	stop := election.Stop{At: r.node.started.Add(time.Since(r.node.started)).UTC(), Cause: cause.Error()}
+	stop := election.Stop{At: r.node.started.Add(time.Since(r.node.started)).UTC(), Cause: fault.For(r.pipeline.Name, cause)}
 	if held, ok := errors.AsType[*engine.HeldStatement](cause); ok {
 		stop.Statement = held.ID
 	}
@@ -245,6 +245,6 @@ func (r *runner) halt(term context.Context, revision uint64, cause error) error 
 		return err
 	}
 	r.stops.Add(1)
-	r.log.Error("stopped", "error", cause)
+	r.log.Error("stopped", "error", stop.Cause)
 	return nil
 }

@@ -121,5 +121,5 @@ func (w *writer) refusal(key change.Row, cause error) error {
 		where += ", row " + w.Shape.DescribeKey(key)
 	}
 	return fault.Problem{Where: where, What: quotedValue.ReplaceAllString(cause.Error(), "$1$2"),
-		Fix: "make the table accept the source's rows, then `syncer resume` the pipeline"}
+		Fix: "make the table accept the source's rows, then `syncer resume PIPELINE`"}
 }
