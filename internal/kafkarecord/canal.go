@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"syncer/change"
+	"syncer/internal/jsonvalue"
 	"syncer/sink"
 	"syncer/source"
 )
@@ -38,16 +39,16 @@ func jdbcType(c column) int {
 func canalField(c column, _ Format) (f field, err error) {
 	switch kind := c.Column.Kind; kind {
 	case change.Text:
-		f.write, err = textWriter(c.Charset)
+		f.write, err = jsonvalue.Text(c.Charset)
 	case change.JSON:
 		f.write = appendJSONText
 	case change.Binary, change.Geometry:
-		f.write = appendLatin1
+		f.write = jsonvalue.Latin1
 	case change.Float, change.Double:
 		number := floatWriter(kind)
 		f.write = func(dst []byte, v change.Value) []byte { return append(number(append(dst, '"'), v), '"') }
 	default:
-		f.write = appendQuoted
+		f.write = jsonvalue.Quoted
 	}
 	return f, err
 }
@@ -55,16 +56,16 @@ func canalField(c column, _ Format) (f field, err error) {
 func (e *Encoder) planCanal(columns []column) {
 	var keys, jdbcTypes, mysqlTypes []byte
 	for _, i := range e.shape.Key {
-		keys = appendName(append(keys, ','), columns[i].Name)
+		keys = jsonvalue.Name(append(keys, ','), columns[i].Name)
 	}
 	for i, c := range columns {
 		jdbcTypes = strconv.AppendInt(append(jdbcTypes, e.fields[i].name...), int64(jdbcType(c)), 10)
-		mysqlTypes = appendName(append(mysqlTypes, e.fields[i].name...), cmp.Or(string(c.Type), c.Column.Kind.String()))
+		mysqlTypes = jsonvalue.Name(append(mysqlTypes, e.fields[i].name...), cmp.Or(string(c.Type), c.Column.Kind.String()))
 	}
 	e.value = (*Encoder).appendCanal
 	e.describe = func(from source.Place) []byte {
 		return fmt.Appendf(nil, `{"id":0,"database":%s,"table":%s,"pkNames":[%s],"isDdl":false,"sql":"","sqlType":{%s},"mysqlType":{%s},"data":[`,
-			appendName(nil, from.Database), appendName(nil, from.Table), keys[1:], jdbcTypes[1:], mysqlTypes[1:])
+			jsonvalue.Name(nil, from.Database), jsonvalue.Name(nil, from.Table), keys[1:], jdbcTypes[1:], mysqlTypes[1:])
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"syncer/internal/jsonvalue"
 	"syncer/position"
 	"syncer/sink"
 	"syncer/source"
@@ -35,7 +36,7 @@ func (e *Encoder) planDebezium(format Format, naming Naming) {
 	e.describe = func(from source.Place) []byte {
 		// The binlog's coordinates are not kept, since they mean nothing after a failover.
 		return fmt.Appendf(nil, `,"source":{"version":"syncer","connector":"mysql","name":%s,"db":%s,"table":%s,"server_id":0,"file":"","pos":0,"row":0,"ts_ms":`,
-			appendName(nil, naming.Pipeline), appendName(nil, from.Database), appendName(nil, from.Table))
+			jsonvalue.Name(nil, naming.Pipeline), jsonvalue.Name(nil, from.Database), jsonvalue.Name(nil, from.Table))
 	}
 	if !format.Schemas {
 		return

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"syncer/change"
+	"syncer/internal/jsonvalue"
 )
 
 // connectIntegers gives the type that holds each of MySQL's integers, signed and unsigned.
@@ -26,9 +27,9 @@ func debeziumField(c column, format Format) (f field, err error) {
 	allowed := map[string]string{"allowed": strings.Join(c.Column.Labels, ",")}
 	switch c.Column.Kind {
 	case change.Int, change.Uint:
-		literal(cmp.Or(connectIntegers[c.Base()][c.Column.Kind-change.Int], "int64"), appendVerbatim)
+		literal(cmp.Or(connectIntegers[c.Base()][c.Column.Kind-change.Int], "int64"), jsonvalue.Verbatim)
 	case change.Decimal:
-		if literal("string", appendQuoted); format.PreciseDecimals {
+		if literal("string", jsonvalue.Quoted); format.PreciseDecimals {
 			semantic("bytes", "org.apache.kafka.connect.data.Decimal", unscaledWriter(int(c.Size(1))),
 				map[string]string{"scale": strconv.FormatInt(c.Size(1), 10), "connect.decimal.precision": strconv.FormatInt(c.Size(0), 10)})
 		}
@@ -41,11 +42,11 @@ func debeziumField(c column, format Format) (f field, err error) {
 			literal("boolean", func(dst []byte, v change.Value) []byte { return strconv.AppendBool(dst, v[0] != '0') })
 		} else {
 			semantic("bytes", "io.debezium.data.Bits", func(dst []byte, v change.Value) []byte {
-				return appendBase64(dst, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), digits(v))[:(bits+7)/8])
+				return jsonvalue.Base64(dst, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), digits(v))[:(bits+7)/8])
 			}, map[string]string{"length": strconv.FormatInt(bits, 10)})
 		}
 	case change.Year:
-		semantic("int32", "io.debezium.time.Year", appendVerbatim, nil)
+		semantic("int32", "io.debezium.time.Year", jsonvalue.Verbatim, nil)
 	case change.Enum:
 		semantic("string", "io.debezium.data.Enum", enumWriter(c.Column.Labels), allowed)
 	case change.Set:
@@ -62,11 +63,11 @@ func debeziumField(c column, format Format) (f field, err error) {
 		semantic("string", "io.debezium.time.ZonedTimestamp", zonedWriter(c), nil)
 	case change.Text:
 		literal("string", nil)
-		f.write, err = textWriter(c.Charset)
+		f.write, err = jsonvalue.Text(c.Charset)
 	case change.JSON:
 		semantic("string", "io.debezium.data.Json", appendJSONText, nil)
 	case change.Binary:
-		if literal("bytes", appendBase64); c.Base() == "vector" {
+		if literal("bytes", jsonvalue.Base64); c.Base() == "vector" {
 			semantic("array", "io.debezium.data.FloatVector", appendVector, nil)
 			f.connect.Items = &connectSchema{Type: "float"}
 		}
@@ -97,14 +98,14 @@ func unscaledWriter(scale int) writeFunc {
 			size = wrap.Not(&n).BitLen()/8 + 1
 			n.Add(&n, wrap.Lsh(wrap.SetInt64(1), uint(8*size)))
 		}
-		return appendBase64(dst, n.FillBytes(append(scratch[:0], make([]byte, size)...)))
+		return jsonvalue.Base64(dst, n.FillBytes(append(scratch[:0], make([]byte, size)...)))
 	}
 }
 
 func enumWriter(labels []string) writeFunc {
 	texts := [][]byte{[]byte(`""`)}
 	for _, label := range labels {
-		texts = append(texts, appendName(nil, label))
+		texts = append(texts, jsonvalue.Name(nil, label))
 	}
 	return func(dst []byte, v change.Value) []byte {
 		if member := digits(v); member < uint64(len(texts)) {
@@ -124,7 +125,7 @@ func setWriter(labels []string) writeFunc {
 				members = append(members, label)
 			}
 		}
-		return appendName(dst, strings.Join(members, ","))
+		return jsonvalue.Name(dst, strings.Join(members, ","))
 	}
 }
 
@@ -157,7 +158,7 @@ func appendGeometry(dst []byte, v change.Value) []byte {
 	if len(v) < sridSize {
 		return append(dst, "null"...)
 	}
-	dst = append(appendBase64(append(dst, `{"wkb":`...), v[sridSize:]), `,"srid":`...)
+	dst = append(jsonvalue.Base64(append(dst, `{"wkb":`...), v[sridSize:]), `,"srid":`...)
 	if srid := binary.LittleEndian.Uint32(v); srid != 0 {
 		return append(strconv.AppendUint(dst, uint64(srid), 10), '}')
 	}

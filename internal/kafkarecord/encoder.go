@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"syncer/change"
+	"syncer/internal/jsonvalue"
 	"syncer/schema"
 	"syncer/sink"
 	"syncer/source"
@@ -65,7 +66,7 @@ func NewEncoder(def Definition, format Format, naming Naming) (*Encoder, error) 
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
-		f.name = append(appendName([]byte{','}, c.Name), ':')
+		f.name = append(jsonvalue.Name([]byte{','}, c.Name), ':')
 		e.fields = append(e.fields, f)
 	}
 	if format.Canal {
