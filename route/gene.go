@@ -50,7 +50,7 @@ func (l *Layout) Gene() Gene { return l.gene }
 // the shard that the key would have among 2^Bits, so ids stay true when shards are doubled.
 func (l *Layout) GeneOf(keys ...Key) (uint64, error) {
 	if l.gene.Column == "" {
-		return 0, fmt.Errorf("the layout of %s has no gene; add one that names the column of its ids", l.table)
+		return 0, fmt.Errorf("the layout of %s has no gene; add one that names the column of its ids", l.spec.Table)
 	}
 	r := l.rule
 	if r.remainder == nil || bits.OnesCount64(r.slots) != 1 {

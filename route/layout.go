@@ -25,8 +25,7 @@ type Shard struct {
 
 // Layout says where the rows of one table live in a store. It is immutable.
 type Layout struct {
-	table  string
-	route  string
+	spec   Spec
 	rule   *rule // nil when rows are not split
 	gene   Gene
 	shards []Shard
@@ -41,7 +40,7 @@ func New(s Spec) (*Layout, []fault.Problem) {
 		return nil, problems
 	}
 	s.checkSettings(way, &problems)
-	l := &Layout{table: s.Table, route: s.Route}
+	l := &Layout{spec: s}
 	if way.build != nil {
 		l.rule = way.build(&s, &problems)
 	}
@@ -70,14 +69,14 @@ func (f *findings) refuse(setting, what, fix string) *rule {
 }
 
 // Route returns the name of the route, which is empty for a table that is whole.
-func (l *Layout) Route() string { return l.route }
+func (l *Layout) Route() string { return l.spec.Route }
 
 // Shards lists the physical tables by shard number; a broadcast table has one
 // in each database. The caller must not modify the result.
 func (l *Layout) Shards() []Shard { return l.shards }
 
 // Broadcast reports whether every shard holds every row.
-func (l *Layout) Broadcast() bool { return l.route == Broadcast }
+func (l *Layout) Broadcast() bool { return l.spec.Route == Broadcast }
 
 // Columns lists the columns that decide a row's shard, if any do.
 func (l *Layout) Columns() []string {

@@ -55,7 +55,9 @@ func (l *Layout) Bind(t *change.Table) (*Router, error) {
 }
 
 func (l *Layout) bindField(t *change.Table, role string, in input) (f field, err error) {
-	problem := func(what, fix string) error { return fault.Problem{Where: "table " + l.table, What: what, Fix: fix} }
+	problem := func(what, fix string) error {
+		return fault.Problem{Where: "table " + l.spec.Table, What: what, Fix: fix}
+	}
 	if f.column = t.Index(in.column); f.column < 0 {
 		return f, problem(fmt.Sprintf("the %s %s is not one of its columns", role, in.column), suggest.Column(in.column, t))
 	}

@@ -129,7 +129,11 @@ func (s Spec) checkSettings(w way, problems *findings) {
 	}
 	slices.Sort(surplus)
 	for _, setting := range surplus {
-		problems.add(setting, fmt.Sprintf("route %s takes no %s", s.Route, setting), "remove it, or choose another route")
+		fix := "remove it, or choose another route"
+		if suggest.Nearest(setting, takes) != "" {
+			fix = suggest.Fix(setting, takes)
+		}
+		problems.add(setting, fmt.Sprintf("route %s takes no %s", s.Route, setting), fix)
 	}
 	if s.Key == "" && slices.Contains(takes, "key") {
 		problems.add("key", "no shard key is given", "add key: with the column that the application routes by")

@@ -118,6 +118,12 @@ func (x *Index) HasPrefix() bool {
 	return false
 }
 
+// Covers reports whether the index has the whole of a column.
+func (x *Index) Covers(column string) bool {
+	i := slices.IndexFunc(x.Columns, func(name string) bool { return strings.EqualFold(name, column) })
+	return i >= 0 && !(&Index{Columns: x.Columns[i : i+1], Parts: x.Parts[i : i+1]}).HasPrefix()
+}
+
 // HasSecondaryUnique reports whether rows with different keys can conflict: in
 // a second unique index, or in a key that covers only a prefix.
 func (t *Table) HasSecondaryUnique() bool {

@@ -14,7 +14,9 @@ import (
 func verbs() []*cobra.Command {
 	return []*cobra.Command{
 		newDemoCommand(),
+		newInitCommand(),
 		newCheckCommand(),
+		newPlanCommand(),
 		newRunCommand(),
 		newStatusCommand(),
 		newWaitCommand(),

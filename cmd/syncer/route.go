@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -37,12 +38,15 @@ func newRouteCommand() *cobra.Command {
 		Use:   "route FILE STORE TABLE KEY...",
 		Short: "Print where each key lives, to hold against the application's own router",
 		Long: "Print the database and table of each shard key, without connecting to anything.\n" +
-			"Give keys as the application sees them: numbers in decimal, text in UTF-8, an ENUM as its label.",
+			"Give keys as the application sees them: numbers in decimal, text in UTF-8, an ENUM as its label.\n" +
+			"For a route over several columns, put commas between their values.",
 		Example:            "  syncer route pipeline.yaml new orders 42 -7 18446744073709551615",
 		DisableFlagParsing: true, // parseKeyArguments does it
 	}
 	addJSONFlag(cmd)
-	inHex := cmd.Flags().Bool("hex", false, "read each key as hexadecimal bytes, for a binary column")
+	var form keyForm
+	cmd.Flags().BoolVar(&form.hex, "hex", false, "read each key as hexadecimal bytes, for a binary column")
+	cmd.Flags().BoolVar(&form.gene, "gene", false, "read each key as an id that carries a gene")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, err := parseKeyArguments(cmd, args)
 		if err != nil {
@@ -54,7 +58,7 @@ func newRouteCommand() *cobra.Command {
 		if len(args) < 4 {
 			return exitWith(exitUsage, fmt.Errorf("usage: %s", cmd.UseLine()))
 		}
-		result, err := placeKeys(args[0], args[1], args[2], args[3:], *inHex)
+		result, err := placeKeys(args[0], args[1], args[2], args[3:], form)
 		if err != nil {
 			return exitWith(exitUsage, err)
 		}
@@ -83,7 +87,7 @@ func parseKeyArguments(cmd *cobra.Command, args []string) ([]string, error) {
 	return args, nil
 }
 
-func placeKeys(path, storeName, table string, keys []string, inHex bool) (result routeResult, err error) {
+func placeKeys(path, storeName, table string, keys []string, form keyForm) (result routeResult, err error) {
 	file, err := config.Load(path)
 	if err != nil {
 		return result, err
@@ -92,12 +96,15 @@ func placeKeys(path, storeName, table string, keys []string, inHex bool) (result
 	if !ok {
 		return result, fmt.Errorf("%s has no store %q; %s", path, storeName, suggest.Fix(storeName, slices.Sorted(maps.Keys(file.Stores))))
 	}
+	if len(store.MySQL) == 0 {
+		return result, fmt.Errorf("store %s is not MySQL, so it has no shards", storeName)
+	}
 	layout := store.Layout(table)
 	if layout == nil {
 		return result, fmt.Errorf("store %s has no table %q; %s", storeName, table, suggest.Fix(table, store.Tables()))
 	}
 	for _, key := range keys {
-		first, last, err := shardsOfKey(layout, key, inHex)
+		first, last, err := form.shards(layout, key)
 		if err != nil {
 			return result, err
 		}
@@ -112,18 +119,46 @@ func placeKeys(path, storeName, table string, keys []string, inHex bool) (result
 	return result, nil
 }
 
-func shardsOfKey(layout *route.Layout, key string, inHex bool) (first, last int, err error) {
-	if layout.Broadcast() {
+// keyForm says how the keys on the command line are to be read.
+type keyForm struct{ hex, gene bool }
+
+func (f keyForm) shards(layout *route.Layout, key string) (first, last int, err error) {
+	switch {
+	case f.gene:
+		first, err = locateGene(layout, key)
+	case layout.Broadcast():
 		return 0, len(layout.Shards()) - 1, nil
+	default:
+		first, err = f.locate(layout, key)
 	}
-	text := []byte(key)
-	if inHex {
-		if text, err = hex.DecodeString(strings.TrimPrefix(key, "0x")); err != nil {
-			return 0, 0, fmt.Errorf("the key %q is not pairs of hexadecimal digits", key)
-		}
-	}
-	first, err = layout.Locate(route.Bytes(text))
 	return first, first, err
+}
+
+func (f keyForm) locate(layout *route.Layout, key string) (int, error) {
+	var keys []route.Key
+	for _, text := range strings.SplitN(key, ",", max(1, len(layout.Columns()))) {
+		if f.hex {
+			raw, err := hex.DecodeString(strings.TrimPrefix(text, "0x"))
+			if err != nil {
+				return 0, fmt.Errorf("the key %q is not pairs of hexadecimal digits", text)
+			}
+			text = string(raw)
+		}
+		keys = append(keys, route.String(text))
+	}
+	return layout.Locate(keys...)
+}
+
+func locateGene(layout *route.Layout, text string) (int, error) {
+	id, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("the id %q is not an unsigned integer", text)
+	}
+	shard, err := layout.LocateGene(id)
+	if err != nil {
+		return 0, fmt.Errorf("%d: %w; see the gene of the table's layout, or give the shard key", id, err)
+	}
+	return shard, nil
 }
 
 func (r routeResult) print(w io.Writer) {

@@ -11,7 +11,6 @@ import (
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	"syncer/loopguard"
-	"syncer/schema"
 )
 
 // Cutover finds what would keep a pipeline from being fenced and turned round. The
@@ -177,18 +176,12 @@ func (j *judgement) collisions(f flow) {
 			}
 		}
 		for _, x := range def.Indexes {
-			if x.Unique && def.Key() != nil && x.Name != def.Key().Name && !layout.Confines(func(column string) bool { return hasWhole(x, column) }) {
+			if x.Unique && def.Key() != nil && x.Name != def.Key().Name && !layout.Confines(x.Covers) {
 				add(x.Name, "unique key "+x.Name+" lacks the shard key, so two shards could take the same value")
 			}
 		}
 		return flaws
 	})
-}
-
-// hasWhole reports whether an index has the whole of a column.
-func hasWhole(x schema.Index, column string) bool {
-	i := slices.IndexFunc(x.Columns, func(name string) bool { return strings.EqualFold(name, column) })
-	return i >= 0 && !(&schema.Index{Columns: x.Columns[i : i+1], Parts: x.Parts[i : i+1]}).HasPrefix()
 }
 
 func (j *judgement) sharedCopies(f flow) {
