@@ -89,6 +89,31 @@ func TestIndexTableHasIndexesOfItsOwn(t *testing.T) {
 	wantIndexes("latest:seller_id,latest:created_at-")
 }
 
+func TestRespelledKeysAndSwappedUniqueValuesCrossPartitions(t *testing.T) {
+	t.Parallel()
+	from, to, kafka := mysqltest.NewDB(t, mysqltest.Shared(t, 0)), mysqltest.AbsentDB(t, mysqltest.Shared(t, 2)), kafkatest.Any(t)
+	from.Exec(t, "CREATE TABLE words (word VARCHAR(20) PRIMARY KEY, n INT)", "CREATE TABLE seats (id INT PRIMARY KEY, seat INT UNIQUE)",
+		"INSERT INTO seats WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 500) SELECT n, n FROM c",
+		"INSERT INTO words SELECT CONCAT('word', id), id FROM seats")
+	node := syncertest.Start(t, syncertest.File(t, `
+stores: {from: {mysql: [%q]}, events: %s, to: {mysql: [%q]}}
+pipelines:
+  publish: {from: from, to: events, tables: [words, seats]}
+  move: {from: events, to: to, tables: [words, seats]}
+`, from.DSN, kafka.Store(), to.DSN))
+	node.Wait(t, "move")
+	for _, spell := range []string{"UPPER", "LOWER"} {
+		node.Run(t, "pause", "move").Want(t, 0) // A backlog is read one partition after another.
+		from.Exec(t, "UPDATE words SET word = "+spell+"(word)", "UPDATE seats SET seat = seat + 1 ORDER BY seat DESC")
+		node.Wait(t, "publish")
+		node.Run(t, "resume", "move").Want(t, 0)
+		node.Wait(t, "move")
+		for _, table := range []string{"words", "seats"} {
+			mysqltest.WantEqual(t, testbed.Comparison{Sources: from.Tables(table), Shards: to.Tables(table)})
+		}
+	}
+}
+
 // TestCasesThroughKafka takes every scenario that ends with equal rows through a
 // topic. SYNCER_CASES names another folder of them.
 func TestCasesThroughKafka(t *testing.T) {

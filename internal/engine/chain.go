@@ -186,6 +186,15 @@ func (s *stage) replace(p *plan, c *change.Change, ordinal int) error {
 	return nil
 }
 
+// respellable reports whether MySQL can take keys of different bytes for one, as it does
+// "a" and "A". Their records go to different partitions, and so have no order.
+func respellable(shape *change.Table, def *schema.Table) bool {
+	return def.Key().HasPrefix() || slices.ContainsFunc(shape.Key, func(column int) bool {
+		kind := shape.Columns[column].Kind
+		return kind == change.Text || kind == change.Float || kind == change.Double
+	})
+}
+
 // doubtOrder has a key repaired if a write to it may not be its last. A delete from one
 // partition can overtake the insert from another that followed it. And while the origin's
 // shards are altered one by one, the writes to a key can be in groups of several shapes.

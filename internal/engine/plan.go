@@ -19,6 +19,8 @@ type plan struct {
 	in, out   *change.Table
 	transform *transform.Plan // nil if rows pass unchanged
 	router    *route.Router   // nil for a broadcast table
+	// guarded says that changes to one row of the target may arrive out of order.
+	guarded bool
 }
 
 // everyShard is the shard of a broadcast table's rows.
@@ -46,6 +48,7 @@ func (f *Flow) planBy(bind func(*table, *change.Table) (*plan, error), in *chang
 		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
 			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
 	}
+	p.guarded = t.merged() || t.link != nil && respellable(p.out, t.note.Schema.Target)
 	f.plans[in] = p
 	return p, nil
 }

@@ -129,6 +129,9 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 		}
 		g := f.group(t, winner.plan.out, d.Shard)
 		g.Patient = true
+		if t.link != nil {
+			winner.origin = sink.NoOrigin // So that the stream's next change is no rival of this one.
+		}
 		g.Force(winner.origin, d.Key, winner.row, d.Tries)
 		f.doubtOrder(t, g, d.Key, false)
 	}

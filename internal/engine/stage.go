@@ -65,8 +65,9 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 			}
 			if f.laneOf(t, shard).Unfolded {
 				f.record(m, shard, cause)
-			} else if g := f.group(t, m.plan.out, shard); t.merged() {
+			} else if g := f.group(t, m.plan.out, shard); m.plan.guarded {
 				g.Merge(m.origin, m.key, m.before, m.row)
+				f.doubtOrder(t, g, m.key, false)
 			} else {
 				g.Put(m.key, m.row)
 				f.doubtOrder(t, g, m.key, m.row == nil)
