@@ -269,7 +269,7 @@ func TestEveryInterleavingOfTwoLeaders(t *testing.T) {
 func check(t *testing.T, scenarios ...scenario) {
 	for _, c := range scenarios {
 		for _, logs := range []string{"one log", "a stale log", "an empty log"} {
-			t.Run(fmt.Sprint(c.sides, c.scripts, " with ", logs), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%d %s with %s", c.sides, c.scripts, logs), func(t *testing.T) {
 				m := model{sides: c.sides, sharedLog: logs == "one log"}
 				first := m.armed(c.faults, c.scripts...)
 				if logs == "an empty log" {

@@ -141,9 +141,9 @@ func (c *clerk) choose() (id int64, statement string, done func()) {
 		switch id, draw := c.live[i], c.random.IntN(8); {
 		case c.unsure[id]:
 		case draw < 4:
-			return id, fmt.Sprint("UPDATE %s SET amount = amount + 1 WHERE id = ", id), func() { c.amounts[id]++ }
+			return id, fmt.Sprintf("UPDATE %%s SET amount = amount + 1 WHERE id = %d", id), func() { c.amounts[id]++ }
 		case draw == 4:
-			return id, fmt.Sprint("DELETE FROM %s WHERE id = ", id), func() {
+			return id, fmt.Sprintf("DELETE FROM %%s WHERE id = %d", id), func() {
 				c.live = append(c.live[:i], c.live[i+1:]...)
 				delete(c.amounts, id)
 			}
