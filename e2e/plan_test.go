@@ -54,7 +54,8 @@ pipelines:
   reshard: {from: old, to: new, tables: [orders]}`
 	file := syncertest.File(t, layouts, source.DSN, a.DSN, b.DSN, 8)
 
-	exact, sampled := planned(t, 0, file)[0], planned(t, 0, file, "--sample", "5000", "--table-rows", "20000")[0]
+	// The rate of writes depends on how long the shared server has been up.
+	exact, sampled := planned(t, 0, file, "--table-writes", "1000000")[0], planned(t, 0, file, "--sample", "5000", "--table-rows", "20000")[0]
 	if exact.Method != "whole" || sampled.Method != "spread" || sampled.RowsRead > 5000 {
 		t.Fatalf("read %s, and %d rows %s", exact.Method, sampled.RowsRead, sampled.Method)
 	}

@@ -86,6 +86,12 @@ func TestSamplesStandForTheTableWhateverItsKey(t *testing.T) {
 					break
 				}
 			}
+			// Strata of a tenth of the table are too long for InnoDB to count, as in a large table.
+			all = 0
+			_, err = Read(t.Context(), conn, table, 10*runLength, func(run Run) { all += run.Weight * float64(len(run.Rows)) })
+			if t.Logf("from ten runs: %.0f", all); err != nil || math.Abs(all/rows-1) > max(tolerance, 0.3) {
+				t.Errorf("ten runs put the table at %.0f rows: %v", all, err)
+			}
 		})
 	}
 }
