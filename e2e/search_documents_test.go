@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,7 +94,8 @@ func fieldOf(sqlType string) string {
 
 func TestRandomValuesOfEveryTypeAreIndexedAsMySQLRendersThem(t *testing.T) {
 	t.Parallel()
-	types := random.New(1).Types()
+	// Some of the generator's letters lie in the vendors' area of big5, which is refused.
+	types := slices.DeleteFunc(random.New(1).Types(), func(kind random.Type) bool { return strings.Contains(kind.SQL, "big5") })
 	var columns, fields, unjudged []string
 	for i, kind := range types {
 		name := fmt.Sprint("c", i)

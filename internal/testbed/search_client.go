@@ -128,7 +128,7 @@ func (c IndexComparison) Check(ctx context.Context) (rows int, err error) {
 	err = c.Search.Each(ctx, c.Index, func(hit Hit) error {
 		got, err := canonical(hit.Source)
 		if got != want[hit.ID] {
-			differences = append(differences, fmt.Sprintf("  %s is %.2000s, and should be %.2000s", hit.ID, got, want[hit.ID]))
+			differences = append(differences, contrast(hit.ID, got, want[hit.ID]))
 		}
 		delete(want, hit.ID)
 		return err
@@ -140,6 +140,16 @@ func (c IndexComparison) Check(ctx context.Context) (rows int, err error) {
 		return rows, err
 	}
 	return rows, fmt.Errorf("index %s differs in %d of %d rows:\n%s", c.Index, len(differences), rows, strings.Join(differences[:min(len(differences), 5)], "\n"))
+}
+
+// contrast shows two documents from shortly before their first difference.
+func contrast(id, got, want string) string {
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	from := max(0, same-60)
+	return fmt.Sprintf("  %s has %.200s\n    and should have %.200s", id, got[from:], want[from:])
 }
 
 // canonical respells a JSON object with its keys in order, its numbers in plain digits, and without its null fields.
