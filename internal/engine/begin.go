@@ -155,13 +155,16 @@ func (f *Flow) createTables(ctx context.Context, begun []*table) error {
 	if err := f.resumeRebuilt(ctx, begun); err != nil {
 		return err
 	}
+	say := f.speaker("create")
 	for _, t := range f.tables {
 		// A topic's readers must learn of a new copy, even if the attempt that began it died here.
 		unannounced := f.lanes[0].Unfolded && !t.sweep.Done && t.sweep.Rows == 0
 		if !unannounced && !slices.Contains(begun, t) {
 			continue
 		}
-		if err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target); err != nil {
+		say("creating what the target lacks for table " + t.name)
+		err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target)
+		if say(""); err != nil {
 			return err
 		}
 	}

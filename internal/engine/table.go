@@ -2,13 +2,9 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/cespare/xxhash/v2"
 
 	"syncer/change"
 	"syncer/internal/config"
@@ -69,7 +65,7 @@ func (f *Flow) newTable(spec config.Table) *table {
 	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
 	t := &table{
 		name: spec.Name, transform: spec.Transform, fromOrigin: spec.Transform, layout: to, shards: p.Shards(p.To, spec),
-		layoutPrint: storePrint(p.From, from) + " to " + storePrint(p.To, to) + p.To.Keyed(spec.Name),
+		layoutPrint: p.LayoutPrint(spec),
 		shapes:      map[string]*change.Table{},
 		sweep:       &cursor{name: cursorName("sweep", spec.Name)},
 		index:       &cursor{name: cursorName("index", spec.Name)},
@@ -78,7 +74,6 @@ func (f *Flow) newTable(spec config.Table) *table {
 	t.writes = make([]int64, len(t.shards))
 	if len(t.shards) < len(to.Shards()) {
 		t.numbers = p.Moving(p.To, spec)
-		t.layoutPrint += fmt.Sprintf(", shards %016x", xxhash.Sum64(fmt.Append(nil, t.numbers)))
 	}
 	origins := p.Shards(p.From, spec)
 	if from.Broadcast() {
@@ -97,15 +92,6 @@ func (f *Flow) newTable(spec config.Table) *table {
 	t.ddl = f.newFollower(t)
 	t.ddl.Indexing = p.Indexing(spec)
 	return t
-}
-
-// storePrint identifies where a layout puts rows, whatever addresses the servers have.
-func storePrint(store *config.Store, layout *route.Layout) string {
-	names := make([]string, len(store.MySQL))
-	for i, db := range store.MySQL {
-		names[i] = db.Endpoint.Database()
-	}
-	return fmt.Sprintf("%s in %s", layout.Fingerprint(), strings.Join(names, ","))
 }
 
 // table returns the pipeline's table of that name, or nil.

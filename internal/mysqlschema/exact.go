@@ -17,6 +17,11 @@ import (
 // beyondUTF8MB3 lists the character sets that have characters which MySQL's own, utf8mb3, lacks.
 var beyondUTF8MB3 = []string{"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"}
 
+// NeedsProbe reports whether only a temporary table can tell a column's members.
+func NeedsProbe(c schema.Column) bool {
+	return c.Type.Labels() != nil && strings.Contains(string(c.Type), "?") && slices.Contains(beyondUTF8MB3, c.Charset)
+}
+
 // describeExactly gets at what SHOW CREATE TABLE prints as a question mark: the
 // characters outside utf8mb3 in expressions and in the members of ENUM and SET.
 func describeExactly(ctx context.Context, conn *sql.Conn, database, table string) (*schema.Table, error) {
@@ -32,7 +37,7 @@ func describeExactly(ctx context.Context, conn *sql.Conn, database, table string
 		return nil, err
 	}
 	for i, c := range def.Columns {
-		if c.Type.Labels() == nil || !strings.Contains(string(c.Type), "?") || !slices.Contains(beyondUTF8MB3, c.Charset) {
+		if !NeedsProbe(c) {
 			continue
 		}
 		def.Columns[i].Type, err = exactMembers(ctx, conn, database, table, c)

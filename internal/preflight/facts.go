@@ -34,7 +34,7 @@ type server struct {
 	grants    grants
 	binlog    binlogStatus
 	tables    map[place]*table // those the account can see in the file's databases; keys are folded
-	begun     map[copyOf]bool
+	begun     map[copyOf]*note
 }
 
 type binlogStatus struct {
@@ -50,6 +50,10 @@ func (p place) quoted() string { return mysqlconn.QuoteName(p.database, p.table)
 
 // copyOf is a pipeline's table in one target database.
 type copyOf struct{ pipeline, database, table string }
+
+// note is what a copy that has begun says of how its rows were placed and made.
+// Sample names one of its tables in that database.
+type note struct{ layout, transform, sample string }
 
 // table is a table or view that exists.
 type table struct {
@@ -98,7 +102,7 @@ func (s site) shard(of route.Shard) shard { return shard{place{s.database, of.Ta
 func (s shard) found() *table { return s.server.tables[s.server.key(s.place)] }
 
 func (s shard) begun(p *config.Pipeline, table string) bool {
-	return s.server.begun[copyOf{p.Name, s.database, table}]
+	return s.server.begun[copyOf{p.Name, s.database, table}] != nil
 }
 
 // identity is equal for two names of one table, whatever addresses lead to them.

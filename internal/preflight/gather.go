@@ -124,7 +124,7 @@ func (s *survey) readTables(ctx context.Context, r reader) error {
 	}
 	var fresh []place
 	for key, places := range s.targets {
-		if !s.server.begun[key] {
+		if s.server.begun[key] == nil {
 			fresh = append(fresh, places...)
 		}
 	}

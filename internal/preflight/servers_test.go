@@ -102,3 +102,14 @@ func TestSupportedVersions(t *testing.T) {
 		}
 	}
 }
+
+func TestQuestionMarkMemberNeedsTemporaryTables(t *testing.T) {
+	server := mysqltest.Shared(t, 0)
+	source := mysqltest.NewDB(t, server)
+	source.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, answer ENUM('yes', 'why?') CHARACTER SET utf8mb4)", "CREATE USER prober",
+		"GRANT REPLICATION SLAVE, REPLICATION CLIENT, SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP ON *.* TO prober")
+	as := func(database string) string { return fmt.Sprintf("prober@tcp(%s)/%s", server.Addr(), database) }
+	file := plain(t, as(source.Name), as("probed"))
+	applyFixes(t, server, wantProblems(t, file, "TEMPORARY TABLES on `"+source.Name, "TEMPORARY TABLES on `probed`", "TEMPORARY TABLES on `_syncer`"))
+	wantProblems(t, file)
+}

@@ -45,6 +45,7 @@ func (j *judgement) sourceTables(f flow) *schema.Table {
 			report(undefined(t))
 		default:
 			report(unfollowable(s, t.def)...)
+			j.probe(f, f.pipeline.From, s, t.def, []string{"SELECT"})
 			if model.server == nil {
 				model = s
 			} else if how := difference(t.def, model.found().def); how != "" {

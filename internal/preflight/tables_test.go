@@ -83,8 +83,8 @@ func TestTargetRowsNeedACheckpointOrDualWrite(t *testing.T) {
 
 func markBegun(t *testing.T, target *mysqltest.DB, pipeline, table string) {
 	target.Exec(t, "CREATE DATABASE IF NOT EXISTS _syncer",
-		"CREATE TABLE IF NOT EXISTS _syncer.notes (pipeline TEXT, db TEXT, name TEXT)",
-		fmt.Sprintf("INSERT INTO _syncer.notes VALUES ('%s', '%s', 'table/%s')", pipeline, target.Name, table))
+		"CREATE TABLE IF NOT EXISTS _syncer.notes (pipeline TEXT, db TEXT, name TEXT, record TEXT)",
+		fmt.Sprintf("INSERT INTO _syncer.notes VALUES ('%s', '%s', 'table/%s', '{}')", pipeline, target.Name, table))
 }
 
 func TestBegunTablesAreLeftToTheirPipeline(t *testing.T) {

@@ -19,12 +19,16 @@ func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]b
 		}
 		report := j.about(problem, scope(p.To), "table", s.String())
 		t := s.found()
+		j.probe(f, p.To, s, want, targetPrivileges)
+		j.probe(f, p.To, shard{place{database: stateDatabase}, s.server}, want, statePrivileges)
 		switch {
 		case read[s.identity()]:
 			report(flaw{fmt.Sprintf("it is a source table of pipeline %s: both stores lead to it, on the server with UUID %s", p.Name, s.identity().server),
 				"write to another database or other table names; a server cloned from the source needs a new auto.cnf"})
 		case s.begun(p, f.table.Name):
-			if t == nil && s.server.may("SELECT", s.place) {
+			if flaws := redefined(f, s); flaws != nil {
+				j.about(warning, "pipeline "+p.Name, "table", f.table.Name)(flaws...)
+			} else if t == nil && s.server.may("SELECT", s.place) {
 				j.about(warning, scope(p.To), "table", s.String())(flaw{"it does not exist, though its copy has begun",
 					fmt.Sprintf("if it was dropped by hand, `syncer recopy %s %s` makes and fills it again", p.Name, f.table.Name)})
 			}
