@@ -87,7 +87,7 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 		return exitWith(exitUsage, err)
 	}
 	defer cluster.Close()
-	stores := node.Stores{Connector: ends.Connector, Fence: ends.Fence, Examine: preflight.Cutover, At: freezeAt(s.freezeFile)}
+	stores := node.Stores{Connector: ends.Connector, Fence: ends.Fence, Examine: preflight.Cutover, Sizes: ends.Sizes, At: freezeAt(s.freezeFile)}
 	n := node.New(node.Config{File: s.file, Stores: stores, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
 		c.Connect = ends.ForAttempt(c)
 		return engine.New(c)

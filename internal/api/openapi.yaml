@@ -377,6 +377,27 @@ paths:
           description: The report is taken.
           content: {application/json: {schema: {type: object}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/pipelines/{name}/sizes:
+    parameters: [{$ref: "#/components/parameters/Pipeline"}]
+    get:
+      operationId: getSizes
+      summary: Rows in each shard, by MySQL's estimates
+      description: The member asks the stores by itself, and keeps the answer for between 2 s and a minute.
+      responses:
+        "200":
+          description: The sizes, also if some databases gave no answer.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sizes"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/overview:
+    get:
+      operationId: getOverview
+      summary: The cluster, the stores, and each pipeline with its place in the runbook
+      description: It asks no store anything and holds up no order, so it may be polled.
+      responses:
+        "200":
+          description: The overview.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -812,6 +833,77 @@ components:
       properties:
         name: {type: string}
         checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+    Overview:
+      type: object
+      required: [member, now, cluster, stores, pipelines, actions, skippable_gates]
+      properties:
+        member: {type: string, description: "The member that made it: the leader, if that answers."}
+        now: {type: string, format: date-time}
+        cluster: {$ref: "#/components/schemas/Cluster"}
+        stores: {type: array, items: {$ref: "#/components/schemas/Store"}}
+        pipelines: {type: array, items: {$ref: "#/components/schemas/Standing"}}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}, description: "The last few, oldest first."}
+        skippable_gates: {type: array, items: {type: string}, description: Of a switch.}
+    Store:
+      type: object
+      required: [name, kind, databases, parts, takes_writes]
+      properties:
+        name: {type: string}
+        kind: {type: string, enum: [mysql, kafka, elasticsearch]}
+        databases: {type: integer}
+        parts: {type: integer, description: "Shard tables, topics or indexes."}
+        takes_writes: {type: boolean}
+    Standing:
+      type: object
+      required: [status, switchable, playbook, changes_total, copied_rows_total]
+      properties:
+        status: {$ref: "#/components/schemas/Pipeline"}
+        switchable: {type: boolean}
+        playbook: {$ref: "#/components/schemas/Playbook"}
+        reads: {$ref: "#/components/schemas/Reads"}
+        changes_total: {type: integer, description: Row changes that this member has read since it started.}
+        copied_rows_total: {type: integer, description: Likewise rows read by the copy.}
+    Playbook:
+      type: object
+      required: [steps, next, blockers]
+      properties:
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        next: {type: string, description: "What to do now, for people."}
+        blockers:
+          type: array
+          items: {$ref: "#/components/schemas/Gate"}
+          description: The failed gates of the current step, or after a switch of a rollback. Only a dry run adds those that examine the stores.
+    Step:
+      type: object
+      required: [name, state, detail]
+      properties:
+        name: {type: string}
+        state: {type: string, enum: [done, current, ahead, unused]}
+        detail: {type: string}
+    Sizes:
+      type: object
+      required: [at, tables, errors]
+      properties:
+        at: {type: string, format: date-time}
+        tables: {type: array, items: {$ref: "#/components/schemas/TableSizes"}, description: "Those of the file's target, if it is MySQL, then the sharded ones of its source."}
+        errors: {type: array, items: {type: string}, description: One for each database that gave no answer.}
+    TableSizes:
+      type: object
+      required: [store, table, route, key, shards]
+      properties:
+        store: {type: string}
+        table: {type: string}
+        route: {type: string}
+        key: {type: array, items: {type: string}}
+        shards: {type: array, items: {$ref: "#/components/schemas/ShardSize"}}
+    ShardSize:
+      type: object
+      required: [database, table, rows, skewed]
+      properties:
+        database: {type: string}
+        table: {type: string}
+        rows: {type: integer, nullable: true, description: Null if the database gave no answer.}
+        skewed: {type: boolean, description: "It has over 1.5 times the mean, and at least 1,000 rows."}
     Cluster:
       type: object
       required: [leader, file, nodes, error]

@@ -60,6 +60,7 @@ func (s *Server) routes() []route {
 			status, err := n.Pipeline(name)
 			return positionOf(status), err
 		}),
+		get("/v1/overview", func(string) (node.Overview, error) { return n.Overview(), nil }),
 		get("/v1/cluster", func(string) (node.ClusterStatus, error) { return n.Members(), nil }),
 		get("/v1/audit", func(string) (Audit, error) { return Audit{n.Audit()}, nil }),
 

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"syncer/internal/console"
 	"syncer/internal/credentials"
 	"syncer/internal/node"
 )
@@ -108,6 +109,9 @@ func (s *Server) pages() map[string]http.HandlerFunc {
 		"/metrics":                     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
 		"/v1/pipelines/{name}/writer":  s.pollWriter,
 		"/v1/pipelines/{name}/routing": s.pollRouting,
+		"/v1/pipelines/{name}/sizes": func(w http.ResponseWriter, r *http.Request) {
+			replyOf(s.node.Sizes(r.Context(), r.PathValue("name"))).send(w)
+		},
 		"/v1/openapi.yaml": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/yaml")
 			_, _ = w.Write(description) // It fails only if the client has gone.
@@ -117,6 +121,7 @@ func (s *Server) pages() map[string]http.HandlerFunc {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
+	console.Mount(mux)
 	for path, probe := range s.probes() {
 		mux.Handle("GET "+path, probe)
 	}

@@ -39,6 +39,7 @@ type runner struct {
 	level          level
 	cut            *cut
 	ladder         ladder
+	sizes          keptSizes
 
 	changes wake.Signal // raised after each update of view
 	mu      sync.Mutex

@@ -39,8 +39,10 @@ pipelines:
 type Node struct {
 	*node.Node
 	// Stop ends the node and frees its directory. The end of the test calls it too.
-	Stop  func()
-	flows map[string]chan *Flow
+	Stop func()
+	// Measured counts the times that a database was asked for its sizes.
+	Measured atomic.Int64
+	flows    map[string]chan *Flow
 }
 
 // Start returns a node that has passed its checks.
@@ -70,6 +72,10 @@ func StartUnchecked(t testing.TB, dir string) *Node {
 	stores := node.Stores{Fence: func(*config.Pipeline) fence.Fence { return nil }, Examine: func(context.Context, *config.Pipeline) cutover.Findings {
 		return cutover.Findings{cutover.Servers: {{Where: "every store", What: "it has no server", Fix: "start one"}}}
 	}}
+	stores.Sizes = func(context.Context, config.Database, []string) (map[string]int64, error) {
+		n.Measured.Add(1)
+		return map[string]int64{"items": 7}, nil
+	}
 	n.Node = node.New(node.Config{File: parsed, Stores: stores, Cluster: cluster, Log: log, NewFlow: func(c engine.Config) node.Flow {
 		return &Flow{Config: c, running: n.flows[c.Pipeline.Name], fault: make(chan error, 1), caughtUp: make(chan struct{})}
 	}})

@@ -1,0 +1,130 @@
+package node
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"syncer/internal/config"
+)
+
+const (
+	sizesTimeout = 10 * time.Second
+	sizesAtOnce  = 8 // databases
+	// Sizes are kept for ten times as long as they took to read, within these limits,
+	// so that no number of open consoles can burden the servers.
+	keepSizesMin, keepSizesMax = 2 * time.Second, time.Minute
+	// skewLimit is how many times the mean a shard may hold.
+	skewLimit = 1.5
+)
+
+// Sizes is how the rows of a pipeline's tables are spread, by the servers' estimates.
+type Sizes struct {
+	At time.Time `json:"at"`
+	// Tables has those of the target, if it is MySQL, and then those of the source that are sharded.
+	Tables []TableSizes `json:"tables"`
+	Errors []string     `json:"errors"` // one for each database that gave no answer
+}
+
+// TableSizes is one table in one store.
+type TableSizes struct {
+	Store  string      `json:"store"`
+	Table  string      `json:"table"`
+	Route  string      `json:"route"`
+	Key    []string    `json:"key"`
+	Shards []ShardSize `json:"shards"`
+}
+
+// ShardSize is one shard table.
+type ShardSize struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+	Rows     *int64 `json:"rows"` // nil if the database gave no answer
+	Skewed   bool   `json:"skewed"`
+}
+
+type keptSizes struct {
+	mu    sync.Mutex // held through a reading, which those who wait then share
+	sizes Sizes
+	until time.Time
+}
+
+// Sizes asks the stores from this member, unless it has done so a moment ago.
+func (n *Node) Sizes(ctx context.Context, name string) (Sizes, error) {
+	r, err := n.runner(name)
+	if err != nil {
+		return Sizes{}, err
+	}
+	kept := &r.sizes
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	if began := time.Now(); began.After(kept.until) {
+		// Others get this reading too, so its caller's leaving must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sizesTimeout)
+		defer cancel()
+		kept.sizes = Sizes{At: began.UTC(), Tables: []TableSizes{}, Errors: []string{}}
+		r.measure(ctx, r.pipeline.To, 1, &kept.sizes)
+		r.measure(ctx, r.pipeline.From, 2, &kept.sizes)
+		kept.until = time.Now().Add(min(max(10*time.Since(began), keepSizesMin), keepSizesMax))
+	}
+	return kept.sizes, nil
+}
+
+// measure adds those of the pipeline's tables that have at least so many shards in a store.
+func (r *runner) measure(ctx context.Context, store *config.Store, least int, into *Sizes) {
+	var tables []string
+	wanted := make([][]string, len(store.MySQL))
+	for _, table := range tableNames(r.pipeline) {
+		if shards := store.Layout(table).Shards(); len(store.MySQL) > 0 && len(shards) >= least {
+			tables = append(tables, table)
+			for _, shard := range shards {
+				wanted[shard.Database] = append(wanted[shard.Database], shard.Table)
+			}
+		}
+	}
+	rows, faults := make([]map[string]int64, len(wanted)), make([]error, len(wanted))
+	var readers errgroup.Group
+	readers.SetLimit(sizesAtOnce)
+	for i, names := range wanted {
+		if len(names) > 0 {
+			readers.Go(func() error {
+				rows[i], faults[i] = r.node.Stores.Sizes(ctx, store.MySQL[i], names)
+				return nil
+			})
+		}
+	}
+	_ = readers.Wait() // The errors are in faults.
+	for i, err := range faults {
+		if err != nil {
+			into.Errors = append(into.Errors, "store "+store.Name+", database "+store.MySQL[i].Name+": "+err.Error())
+		}
+	}
+	for _, table := range tables {
+		layout := store.Layout(table)
+		sizes := TableSizes{Store: store.Name, Table: table, Route: layout.Route(), Key: append([]string{}, layout.Columns()...)}
+		for _, shard := range layout.Shards() {
+			size := ShardSize{Database: store.MySQL[shard.Database].Name, Table: shard.Table}
+			if faults[shard.Database] == nil {
+				size.Rows = new(rows[shard.Database][shard.Table])
+			}
+			sizes.Shards = append(sizes.Shards, size)
+		}
+		markSkew(sizes.Shards)
+		into.Tables = append(into.Tables, sizes)
+	}
+}
+
+// markSkew judges by the mean of the shards whose size is known, and spares small ones.
+func markSkew(shards []ShardSize) {
+	var total, known float64
+	for _, shard := range shards {
+		if shard.Rows != nil {
+			total, known = total+float64(*shard.Rows), known+1
+		}
+	}
+	for i, shard := range shards {
+		shards[i].Skewed = shard.Rows != nil && *shard.Rows >= skewFloor && float64(*shard.Rows) > skewLimit*total/known
+	}
+}
