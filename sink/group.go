@@ -33,6 +33,7 @@ type Write struct {
 	expect uint64 // Guarded: the digest of the row that the first change replaced
 	origin int32  // Guarded, Forced: the source shard that Row came from
 	Tries  int16  // Forced: as in the Doubt being repaired
+	Damage bool   // Forced: as in any Doubt that it repairs
 	Rule   Rule
 }
 
@@ -80,10 +81,10 @@ func (g *Group) Merge(origin int, key, before, row change.Row) {
 	g.setRow(w, row)
 }
 
-// Force replaces all that the batch held for a key with what the origin holds.
-func (g *Group) Force(origin int, key, row change.Row, tries int) {
-	w, _ := g.write(key)
-	w.Rule, w.origin, w.Tries = Forced, int32(origin), int16(min(tries, 255))
+// Force replaces all that the batch held for a doubt's key with what the origin holds.
+func (g *Group) Force(origin int, d Doubt, row change.Row) {
+	w, _ := g.write(d.Key)
+	w.Rule, w.origin, w.Tries, w.Damage = Forced, int32(origin), int16(min(d.Tries, 255)), w.Damage || d.Damage
 	g.setRow(w, row)
 }
 

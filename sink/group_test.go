@@ -58,9 +58,9 @@ func TestMergedWritesAreJudgedByWhatTheyReplace(t *testing.T) {
 		"update of another's row":   {func(g *Group) { g.Merge(0, key, a, b) }, c, false, true},
 		"delete of our row":         {func(g *Group) { g.Merge(0, key, a, nil) }, a, true, true},
 		"two shards in one batch":   {func(g *Group) { g.Merge(1, key, nil, b); g.Merge(0, key, a, nil) }, a, false, true},
-		"repair":                    {func(g *Group) { g.Merge(1, key, nil, b); g.Force(0, key, a, 0) }, c, true, false},
-		"repair of a row now right": {func(g *Group) { g.Force(0, key, a, 0) }, a, false, false},
-		"delete after a repair":     {func(g *Group) { g.Force(0, key, a, 0); g.Merge(0, key, a, nil) }, a, false, true},
+		"repair":                    {func(g *Group) { g.Merge(1, key, nil, b); g.Force(0, Doubt{Key: key}, a) }, c, true, false},
+		"repair of a row now right": {func(g *Group) { g.Force(0, Doubt{Key: key}, a) }, a, false, false},
+		"delete after a repair":     {func(g *Group) { g.Force(0, Doubt{Key: key}, a); g.Merge(0, key, a, nil) }, a, false, true},
 	} {
 		g := new(Batch).Group(Destination{})
 		test.fold(g)

@@ -69,6 +69,9 @@ type Doubt struct {
 	Deleted bool `json:"-"`
 	// Swept says that a copy follows, which writes the row if the origin has it.
 	Swept bool `json:"-"`
+	// Damage says that the row is wrong by a stray write or a finding of verification,
+	// and not in the ordinary course of the pipeline.
+	Damage bool `json:"damage,omitempty"`
 	// Tries counts the writes of this row that a unique key has refused, and Rival
 	// describes the last refusal for people.
 	Tries int    `json:"tries,omitempty"`

@@ -95,6 +95,10 @@ type Sifter interface {
 	Sift(ctx context.Context, places []Place, shapes []*change.Table, keys []change.Row) ([]bool, error)
 }
 
+// LookupAtOnce is how many keys a Lookup matches together. Given more, it may return
+// a row twice, for two spellings of its key.
+const LookupAtOnce = 1000
+
 // ErrTooLarge tells the caller of a Lookup to ask for fewer keys at a time.
 var ErrTooLarge = errors.New("the rows are too large to read at once")
 

@@ -17,7 +17,7 @@ const (
 	Extra      Kind = "extra"      // only in the target, or on the wrong shard
 	Changed    Kind = "changed"    // fields differ
 	Missing    Kind = "missing"    // only in the origin
-	Systematic Kind = "systematic" // a column is off in a pattern; never repaired
+	Systematic Kind = "systematic" // a column is off in a pattern, or a key is doubled; never repaired
 )
 
 // Kinds lists every kind, in that order.
@@ -58,6 +58,10 @@ func (d Difference) id() string {
 func describe(t Table, shape *Shape, c evidence) Difference {
 	d := Difference{Kind: Changed, Table: t.Name, Key: shape.DescribeKey(c.Key), Shard: t.Shards[c.Shard], Outcome: Open, At: c.Suspect}
 	switch {
+	case len(c.moreGot) > 0:
+		d.Kind, d.Patterns = Systematic, []string{"the shard holds this key more than once"}
+	case c.doubled():
+		d.Kind, d.Patterns = Systematic, []string{"several source shards hold this key"}
 	case c.got == nil:
 		d.Kind = Missing
 	case c.want == nil:

@@ -147,11 +147,15 @@ func (s *store) Try(_ context.Context, suspects []Suspect) (*Trial, error) {
 	suspects = suspects[:min(len(suspects), 700)]
 	trial := NewTrial(suspects)
 	trial.Shape = fakeShape
+	expected := map[int]bool{}
 	for _, suspect := range suspects {
 		id := idOf(suspect.Key)
-		if amount, ok := s.truth(id); ok {
-			trial.Expect(s.shardOf(id), suspect.Key, rowOf(id, amount))
+		for _, origin := range s.parts[:s.origins] {
+			if amount, ok := origin[id]; ok && !expected[id] {
+				trial.Expect(s.shardOf(id), suspect.Key, rowOf(id, amount))
+			}
 		}
+		expected[id] = true
 		if amount, ok := s.target(suspect.Shard)[id]; ok {
 			trial.Find(suspect.Shard, suspect.Key, rowOf(id, amount))
 		}

@@ -65,16 +65,16 @@ func (t *totals) add(row change.Row) {
 	}
 }
 
-// gap returns by how much the target's row exceeds the origin's; nil and NULL count as zero.
-func (c moneyColumn) gap(want, got change.Row) string {
-	value := func(row change.Row) string {
-		if row == nil || row.Value(c.index) == nil {
-			return "0"
-		}
-		return string(row.Value(c.index))
+// value is zero for no row and for NULL.
+func (c moneyColumn) value(row change.Row) string {
+	if row == nil || row.Value(c.index) == nil {
+		return "0"
 	}
-	return plus(value(got), value(want), -1)
+	return string(row.Value(c.index))
 }
+
+// gap returns by how much the target's row exceeds the origin's.
+func (c moneyColumn) gap(want, got change.Row) string { return plus(c.value(got), c.value(want), -1) }
 
 func (c moneyColumn) exceeds(gap string) bool {
 	return c.limit != "" && new(big.Rat).Abs(exact(gap)).Cmp(exact(c.limit)) > 0

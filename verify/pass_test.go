@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"syncer/change"
 )
@@ -122,7 +124,29 @@ func TestEveryFailedReadFailsThePass(t *testing.T) {
 		if r, err := s.run(Ordered, fullPass, DefaultPolicy()); !errors.Is(err, errRead) || r.Clean() || s.record.CleanPasses != 1 {
 			t.Fatalf("scan %d failed, and the pass gave %v: %+v", s.failAt, err, r)
 		}
+		if totals := s.record.Finished[Ordered].Tables; len(totals) > 0 {
+			t.Fatalf("a failed pass has totals: %+v", totals)
+		}
 	}
+}
+
+func TestKeyOnTwoSourceShardsIsFoundUnlessItIsMoving(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := filled(2, 1, 10)
+		s.parts[1][4], s.parts[1][6] = "1.00", "1.00"
+		time.AfterFunc(MovePatience/2, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.parts[0], 6)
+		})
+		if r := mustRun(t, s, Ordered, fullPass, DefaultPolicy()); r.Found != 1 || r.Differences[0].Key != "id=4" || r.Differences[0].Kind != Systematic {
+			t.Fatalf("%+v", r)
+		}
+		r := mustRun(t, s, Ordered, Request{Mode: Full, Repair: true}, DefaultPolicy())
+		if got := r.Tables[0]; r.Remaining() != 1 || got.OriginRows != 11 || got.TargetRows != 10 || got.Sums[0] != (Sum{"amount", "11.00", "10.00"}) {
+			t.Fatalf("%+v", r)
+		}
+	})
 }
 
 func TestThresholdsHoldBackOnlyRoutineRepairs(t *testing.T) {

@@ -99,7 +99,9 @@ func (r Record) finish(report Report) Record {
 	if report.Mode == Full && report.Clean() && !report.StartedAt.Before(r.CountedAt) {
 		r.CleanPasses, r.CountedAt = r.CleanPasses+1, report.FinishedAt
 	}
-	r.carryOver(report)
+	if r.carryOver(report); report.Error != "" {
+		report.Tables = []TableReport{} // They may count rows that were never tried.
+	}
 	if report.Cursor = (Cursor{}); report.Slot != Ordered {
 		report.Differences = []Difference{} // Open has those that matter.
 	}

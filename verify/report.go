@@ -82,8 +82,9 @@ type Report struct {
 	Cursor Cursor `json:"cursor,omitzero"`
 }
 
-// TableReport has the totals of the rows that were screened. A row in flight counts
-// on both sides as the origin had it, so the sides differ only by real differences.
+// TableReport has the totals of the rows that were screened, before any repair. A row
+// counts in the target as the origin had it only if it was read there with the same
+// bytes, or a trial found it merely in flight; any other counts as it was read there.
 type TableReport struct {
 	Name       string `json:"name"`
 	Copies     int    `json:"copies"` // of each row in the target, whose totals cover them all
@@ -179,13 +180,19 @@ func (t *TableReport) add(totals totals) {
 	}
 }
 
+// differ takes the origin's rows of a key out of the target's totals, and puts the target's own in.
 func (t *TableReport) differ(money []moneyColumn, c evidence) {
-	if c.got == nil {
-		t.TargetRows--
-	} else if c.want == nil {
-		t.TargetRows++
+	move := func(times int64, first change.Row, more []change.Row) {
+		for _, row := range append([]change.Row{first}, more...) {
+			if row == nil {
+				continue
+			}
+			t.TargetRows += times
+			for _, column := range money {
+				t.addSum(column.name, "", column.value(row), times)
+			}
+		}
 	}
-	for _, column := range money {
-		t.addSum(column.name, "", column.gap(c.want, c.got), 1)
-	}
+	move(-1, c.want, c.moreWanted)
+	move(1, c.got, c.moreGot)
 }

@@ -14,6 +14,10 @@ import (
 // row that waits for a unique value, the time to be mended by the stream.
 const retrialPause = 100 * time.Millisecond
 
+// MovePatience is how long two source shards may both hold a key, as they do while
+// an application moves a row from one to the other.
+const MovePatience = 10 * time.Second
+
 // settle tries the suspects, and saves the progress if that is due. Differences
 // correct the totals, if those are given.
 func (c *tableCheck) settle(ctx context.Context, totals *TableReport) error {
@@ -37,22 +41,28 @@ func (c *tableCheck) settle(ctx context.Context, totals *TableReport) error {
 	return c.save(ctx)
 }
 
-// confirm passes on the suspects that two trials in a row find wrong.
+// confirm passes on the suspects that two trials in a row find wrong, or more
+// while a row may be moving between source shards.
 func (c *tableCheck) confirm(ctx context.Context, suspects []Suspect, each func(*Shape, []evidence) error) error {
-	var again []Suspect
-	err := c.try(ctx, suspects, func(_ *Shape, cases []evidence) error {
-		for _, e := range cases {
-			again = append(again, e.Suspect)
+	for began := time.Now(); ; {
+		var again []Suspect
+		var moving bool
+		err := c.try(ctx, suspects, func(_ *Shape, cases []evidence) error {
+			for _, e := range cases {
+				again, moving = append(again, e.Suspect), moving || len(e.moreWanted) > 0
+			}
+			return nil
+		})
+		if suspects = again; err != nil || len(suspects) == 0 {
+			return err
 		}
-		return nil
-	})
-	if err != nil || len(again) == 0 {
-		return err
+		if !wake.After(ctx, retrialPause) {
+			return context.Cause(ctx)
+		}
+		if !moving || time.Since(began) > MovePatience {
+			return c.try(ctx, suspects, each)
+		}
 	}
-	if !wake.After(ctx, retrialPause) {
-		return context.Cause(ctx)
-	}
-	return c.try(ctx, again, each)
 }
 
 func (c *tableCheck) try(ctx context.Context, suspects []Suspect, each func(*Shape, []evidence) error) error {

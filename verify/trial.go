@@ -27,6 +27,22 @@ type evidence struct {
 	want, got change.Row
 	home      int      // another shard on which the origin's row belongs, or -1
 	passed    []uint64 // digests of the states that changes went from and to
+	// moreWanted and moreGot are a side's further rows with the same key, where there should be none.
+	moreWanted, moreGot []change.Row
+}
+
+// doubled reports whether a side has the key more than once. A row that moved between
+// source shards while they were read was merely seen twice.
+func (e *evidence) doubled() bool {
+	return len(e.moreGot) > 0 || len(e.moreWanted) > 0 && len(e.passed) == 0
+}
+
+// hold returns a side's first and further rows, once it has one more.
+func hold(first change.Row, more []change.Row, row change.Row) (change.Row, []change.Row) {
+	if first == nil {
+		return bytes.Clone(row), more
+	}
+	return first, append(more, bytes.Clone(row))
 }
 
 // NewTrial opens a case for each suspect. Shape must be set before it is judged.
@@ -43,7 +59,7 @@ func NewTrial(suspects []Suspect) *Trial {
 func (t *Trial) Expect(shard int, key, row change.Row) {
 	for _, c := range t.byKey[string(key)] {
 		if shard == c.Shard || shard == EveryShard {
-			c.want = bytes.Clone(row)
+			c.want, c.moreWanted = hold(c.want, c.moreWanted, row)
 		} else {
 			c.home = shard
 		}
@@ -54,7 +70,7 @@ func (t *Trial) Expect(shard int, key, row change.Row) {
 func (t *Trial) Find(shard int, key, row change.Row) {
 	for _, c := range t.byKey[string(key)] {
 		if shard == c.Shard {
-			c.got = bytes.Clone(row)
+			c.got, c.moreGot = hold(c.got, c.moreGot, row)
 		}
 	}
 }
@@ -70,10 +86,10 @@ func (t *Trial) Changed(shard int, key, before, after change.Row) (kept int) {
 	return kept
 }
 
-// wrong returns the cases in which the target holds no state that the origin had.
+// wrong returns the cases in which the target holds no state that the origin had, or a key is doubled.
 func (t *Trial) wrong() (cases []evidence) {
 	for _, c := range t.cases {
-		if !bytes.Equal(c.want, c.got) && !slices.Contains(c.passed, digest(t.Shape.Stored(c.got))) {
+		if c.doubled() || !bytes.Equal(c.want, c.got) && !slices.Contains(c.passed, digest(t.Shape.Stored(c.got))) {
 			cases = append(cases, c)
 		}
 	}

@@ -85,7 +85,7 @@ func runVerify(cmd *cobra.Command, client *api.Client, name string, request veri
 	switch {
 	case result.Error != "":
 		return exitWith(exitUnreachable, errors.New("the pass did not finish: "+result.Error))
-	case result.Remaining > 0:
+	case result.Remaining > 0 || result.Verification.Remaining > 0: // A partial pass may leave some unseen.
 		return exitWith(exitNo, nil)
 	}
 	return nil

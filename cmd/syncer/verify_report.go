@@ -66,8 +66,12 @@ func printPass(w io.Writer, name string, r verifyResult) {
 	default:
 		fmt.Fprintln(w, "no differences")
 	}
-	if !r.ChangesSince.IsZero() {
-		fmt.Fprintf(w, "changed keys were known back to %s\n", r.ChangesSince.Format(time.RFC3339))
+	if !r.ChangesSince.IsZero() && r.Error == "" {
+		var keys int64
+		for _, t := range r.Tables {
+			keys += t.ChangedKeys
+		}
+		fmt.Fprintf(w, "%d changed keys were known, back to %s\n", keys, r.ChangesSince.Format(time.RFC3339))
 	}
 	if r.Repaired > 0 {
 		fmt.Fprintf(w, "to see what was removed or overwritten: syncer kept FILE %s\n", name)
@@ -76,21 +80,26 @@ func printPass(w io.Writer, name string, r verifyResult) {
 }
 
 func printTotals(w io.Writer, pass verify.Report) {
+	if pass.Mode == verify.Recent || len(pass.Tables) == 0 {
+		return
+	}
+	total, target := "TOTAL", "TARGET"
+	if pass.Mode == verify.Sample {
+		total += " OF THE SAMPLE"
+	}
+	if pass.Repaired > 0 {
+		target += " BEFORE REPAIR"
+	}
 	table := newColumns(w)
-	fmt.Fprintln(table, "TABLE\tTOTAL\tORIGIN\tTARGET")
+	fmt.Fprintf(table, "TABLE\t%s\tORIGIN\t%s\n", total, target)
 	for _, t := range pass.Tables {
 		copies := ""
 		if t.Copies > 1 {
 			copies = fmt.Sprintf(" in %d copies", t.Copies)
 		}
-		if pass.Mode != verify.Recent {
-			fmt.Fprintf(table, "%s\trows\t%d\t%d%s\n", t.Name, t.OriginRows, t.TargetRows, copies)
-		}
+		fmt.Fprintf(table, "%s\trows\t%d\t%d%s\n", t.Name, t.OriginRows, t.TargetRows, copies)
 		for _, sum := range t.Sums {
 			fmt.Fprintf(table, "%s\tsum of %s\t%s\t%s%s\n", t.Name, sum.Column, sum.Origin, sum.Target, copies)
-		}
-		if pass.WithinSeconds > 0 {
-			fmt.Fprintf(table, "%s\tchanged keys\t%d\t%[2]d\n", t.Name, t.ChangedKeys)
 		}
 	}
 	table.Flush()
@@ -109,7 +118,7 @@ func printDifferences(w io.Writer, differences []verify.Difference, total int64)
 		if d.BelongsOn != "" {
 			detail = "(belongs on " + d.BelongsOn + ")"
 		} else if len(d.Patterns) > 0 {
-			detail += " (" + strings.Join(d.Patterns, "; ") + ")"
+			detail = strings.TrimSpace(detail + " (" + strings.Join(d.Patterns, "; ") + ")")
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", d.Kind, d.Table, d.Key, d.Shard, d.Outcome, detail)
 	}

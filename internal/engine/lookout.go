@@ -158,7 +158,7 @@ func (f *Flow) doubt(o *lookout, txn *change.Transaction, changes []change.Chang
 			}
 			if next := c.Table.AppendKey(nil, row); !slices.Equal(next, key) {
 				key = next
-				l.open.Doubt(sink.Doubt{Table: t.name, Shard: c.Shard, Key: key})
+				l.open.Doubt(sink.Doubt{Table: t.name, Shard: c.Shard, Key: key, Damage: !o.dual})
 			}
 		}
 		if o.dual {

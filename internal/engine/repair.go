@@ -11,13 +11,11 @@ import (
 	"syncer/internal/pace"
 	"syncer/sink"
 	"syncer/source"
+	"syncer/verify"
 )
 
 const (
-	// movePatience is how long two source shards may both hold a key, as they do
-	// while an application moves a row from one to the other.
-	movePatience = 10 * time.Second
-	movePoll     = 100 * time.Millisecond
+	movePoll = 100 * time.Millisecond
 	// firstRepairKeys is small because nothing is known yet of the size of the rows.
 	firstRepairKeys = 64
 	// repairBytes bounds the rows of one window, which may be far larger than those of the last.
@@ -80,7 +78,7 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 		if !ok {
 			continue
 		}
-		if contestedAt = earliest(contestedAt, time.Now()); time.Since(contestedAt) > movePatience {
+		if contestedAt = earliest(contestedAt, time.Now()); time.Since(contestedAt) > verify.MovePatience {
 			return size, conflict
 		}
 		doubts = left
@@ -132,7 +130,7 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 		if t.link != nil {
 			winner.origin = sink.NoOrigin // So that the stream's next change is no rival of this one.
 		}
-		g.Force(winner.origin, d.Key, winner.row, d.Tries)
+		g.Force(winner.origin, d, winner.row)
 		f.doubtOrder(t, g, d.Key, false)
 	}
 	return left, conflict, nil

@@ -64,7 +64,7 @@ func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, p
 }
 
 func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *verify.Trial, err error) {
-	suspects = suspects[:min(len(suspects), s.trialKeys)]
+	suspects = suspects[:min(len(suspects), s.trialKeys, source.LookupAtOnce)]
 	var size int
 	primary := func(from *stream) *source.Opener { return &from.Open }
 	err = s.look(ctx, primary, func(w *window) func(*view) error {
@@ -122,7 +122,7 @@ func (v *view) gather(ctx context.Context, suspects []verify.Suspect, trial *ver
 func (s *sides) Repair(ctx context.Context, suspects []verify.Suspect) error {
 	doubts := make([]sink.Doubt, len(suspects))
 	for i, suspect := range suspects {
-		doubts[i] = sink.Doubt{Table: s.table.name, Shard: suspect.Shard, Key: suspect.Key, Tries: sink.OnlyTry}
+		doubts[i] = sink.Doubt{Table: s.table.name, Shard: suspect.Shard, Key: suspect.Key, Damage: true, Tries: sink.OnlyTry}
 	}
 	return s.repair(ctx, s.table, doubts)
 }

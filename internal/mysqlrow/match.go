@@ -7,12 +7,13 @@ import (
 	"strconv"
 
 	"syncer/change"
+	"syncer/source"
 )
 
 // MaxKeys is how many keys to give AppendKeyMatch at once. The session lifts
 // range_optimizer_max_mem_size, above which the server would scan the table,
 // so this is what bounds the server's memory for planning a statement.
-const MaxKeys = 1000
+const MaxKeys = source.LookupAtOnce
 
 // AppendKeyMatch appends a condition that holds for the rows with the given
 // keys and that the server answers from the index. Keys are equal as in the

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 
 	"syncer/change"
@@ -12,7 +13,8 @@ import (
 )
 
 // Whenever a lane keeps a row, it drops those that are older than keptDays or not
-// among its last keptRows.
+// among the last keptRows of their series. Damaged rows are a series of their own,
+// so that no number of routine repairs pushes one out.
 const (
 	keptDays = 30
 	keptRows = 1_000_000
@@ -21,21 +23,28 @@ const (
 )
 
 const keptSchema = "CREATE TABLE IF NOT EXISTS _syncer.kept (" + laneColumns +
-	", number BIGINT UNSIGNED NOT NULL, kept_at DATETIME(6) NOT NULL, shard_table VARCHAR(64) NOT NULL" +
+	", damage BOOL NOT NULL, number BIGINT UNSIGNED NOT NULL, kept_at DATETIME(6) NOT NULL, shard_table VARCHAR(64) NOT NULL" +
 	", removed BOOL NOT NULL, shape LONGTEXT NOT NULL, image LONGBLOB NOT NULL" +
-	", PRIMARY KEY (pipeline, db, number), KEY by_age (pipeline, db, kept_at))" + tableTail
+	", PRIMARY KEY (pipeline, db, damage, number), KEY by_age (pipeline, db, kept_at))" + tableTail
 
 var imageColumn = change.Column{Kind: change.Binary}
 
 // keep copies into `_syncer.kept`, in the same transaction, the rows that repairs
 // are about to remove or overwrite.
 func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, found map[*sink.Write]finding) error {
-	var repairs []*sink.Write
+	series := map[bool][]*sink.Write{}
 	for _, write := range writes {
 		if write.Rule == sink.Forced && found[write].write {
-			repairs = append(repairs, write)
+			series[write.Damage] = append(series[write.Damage], write)
 		}
 	}
+	if err := c.keepSeries(ctx, w, true, series[true]); err != nil {
+		return err
+	}
+	return c.keepSeries(ctx, w, false, series[false])
+}
+
+func (c *commit) keepSeries(ctx context.Context, w *writer, damage bool, repairs []*sink.Write) error {
 	if len(repairs) == 0 {
 		return nil
 	}
@@ -45,7 +54,8 @@ func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, foun
 		return err
 	}
 	l := c.lane
-	number, err := c.lastKept(ctx)
+	series := fmt.Sprintf("%s AND damage=%t", l.row, damage)
+	number, err := c.lastKept(ctx, series)
 	if err != nil {
 		return err
 	}
@@ -54,7 +64,7 @@ func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, foun
 			return err
 		}
 		number++
-		c.script.addf("INSERT INTO _syncer.kept VALUES (%s,%d,UTC_TIMESTAMP(6),%s,%t,%s,", l.values, number,
+		c.script.addf("INSERT INTO _syncer.kept VALUES (%s,%t,%d,UTC_TIMESTAMP(6),%s,%t,%s,", l.values, damage, number,
 			mysqlconn.QuoteText(w.Table), write.Row == nil, mysqlconn.QuoteText(string(shape)))
 		c.script.sql = append(mysqlrow.AppendLiteral(c.script.sql, &imageColumn, change.Value(row)), ')')
 		return nil
@@ -62,13 +72,13 @@ func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, foun
 	if err != nil {
 		return err
 	}
-	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND number<=%d", l.row, max(number-keptRows, 0))
+	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND number<=%d", series, max(number-keptRows, 0))
 	c.script.addf("DELETE FROM _syncer.kept WHERE %s AND kept_at<UTC_TIMESTAMP()-INTERVAL %d DAY ORDER BY kept_at LIMIT %d", l.row, keptDays, pruneRows)
 	return c.script.send(ctx)
 }
 
-func (c *commit) lastKept(ctx context.Context) (number int64, err error) {
-	err = c.lane.conn.Query(ctx, []byte("SELECT IFNULL(MAX(number),0) FROM _syncer.kept WHERE "+c.lane.row), func(row change.Row) (err error) {
+func (c *commit) lastKept(ctx context.Context, series string) (number int64, err error) {
+	err = c.lane.conn.Query(ctx, []byte("SELECT IFNULL(MAX(number),0) FROM _syncer.kept WHERE "+series), func(row change.Row) (err error) {
 		number, err = strconv.ParseInt(string(row.Value(0)), 10, 64)
 		return err
 	})

@@ -42,8 +42,8 @@ func ReadKept(ctx context.Context, endpoint mysqlconn.Endpoint, pipeline string,
 	}
 	defer conn.Close()
 	query := fmt.Appendf(nil, "SELECT kept_at, shard_table, removed, shape, image FROM _syncer.kept"+
-		" WHERE pipeline=%s AND db=%s AND kept_at>='%s' ORDER BY number LIMIT %d",
-		mysqlconn.QuoteText(pipeline), mysqlconn.QuoteText(endpoint.Database()), since.UTC().Format(time.DateTime), 2*keptRows)
+		" WHERE pipeline=%s AND db=%s AND kept_at>='%s' ORDER BY kept_at, number LIMIT %d",
+		mysqlconn.QuoteText(pipeline), mysqlconn.QuoteText(endpoint.Database()), since.UTC().Format(time.DateTime), 4*keptRows)
 	err = conn.Query(ctx, query, func(row change.Row) error {
 		v := row.Values(nil)
 		var shape keptShape

@@ -36,7 +36,7 @@ func (c *commit) putCarefully(ctx context.Context, g *sink.Group, w *writer, s s
 		}
 		c.surprised = true
 		if write.Tries != sink.OnlyTry {
-			c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key, Tries: int(write.Tries) + 1, Rival: rival})
+			c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key, Damage: write.Damage, Tries: int(write.Tries) + 1, Rival: rival})
 		}
 		if old := found[write].old; old != nil {
 			restore = append(restore, &sink.Write{Key: write.Key, Row: old})
