@@ -139,6 +139,7 @@ func (c *Cluster) letIn(ctx context.Context, request joinRequest) (joinReply, er
 			return joinReply{}, err
 		}
 	}
+	defer c.added.Raise()
 	added := r.AddNonvoter(id, raft.ServerAddress(request.Address), 0, rpcTimeout)
 	if err := await(ctx, added); err != nil {
 		return joinReply{}, err

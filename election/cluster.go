@@ -52,6 +52,7 @@ type Cluster struct {
 	// greetings, but neither votes nor accepts entries.
 	raft    atomic.Pointer[raft.Raft]
 	changes wake.Signal
+	added   wake.Signal // raised when this member has let another in without a vote
 
 	// membership is held across each change of members, from the look at the
 	// present ones to the commit.

@@ -129,6 +129,7 @@ func (c *Cluster) addWithoutVote(ctx context.Context, action Action, id, address
 	if _, err := c.Order(ctx, action, &setRemoved{ID: id}); err != nil {
 		return nil, err
 	}
+	defer c.added.Raise()
 	return r, await(ctx, r.AddNonvoter(raft.ServerID(id), raft.ServerAddress(address), 0, rpcTimeout))
 }
 

@@ -158,18 +158,18 @@ func (c *Cluster) watchPeers(ctx context.Context, r *raft.Raft, catchUpTo uint64
 		}
 	}
 	for {
+		added := c.added.Next()
 		heard, _ := c.callRoll(ctx, addressesOf(servers(r)))
 		c.noteRoll(heard)
 		if c.promoteReady(ctx, heard) {
 			continue
 		}
-		for waited := time.Duration(0); waited < time.Second; waited += 2 * brisk {
-			if !wake.After(ctx, 2*brisk) {
-				return
-			}
-			if _, err := c.asLeader(); err == nil && len(voters(servers(r))) < len(servers(r)) {
-				break
-			}
+		pause := time.Second
+		if r.State() == raft.Leader && len(voters(servers(r))) < len(servers(r)) {
+			pause = 2 * brisk
+		}
+		if !wake.AfterOr(ctx, pause, added) {
+			return
 		}
 	}
 }
