@@ -73,6 +73,9 @@ func (l *Layout) checkGene(text []byte, shard int) error {
 	if err != nil {
 		return err
 	}
+	if text[0] == '-' && l.gene.From > 0 {
+		return nil // It is below From.
+	}
 	if named, err := l.LocateGene(id); err == nil && named != shard {
 		return fmt.Errorf("points to shard %d, but the shard key to shard %d", named, shard)
 	}

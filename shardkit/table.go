@@ -108,6 +108,9 @@ func (t *Table) ID(id int64) At {
 	for s, layout := range t.layouts {
 		if t.spans[s][0] < t.spans[s][1] {
 			shard, err := layout.LocateGene(uint64(id))
+			if id < 0 && layout.Gene().From > 0 {
+				err = route.ErrNoGene
+			}
 			at.shards[s], at.err = shard, cmp.Or(at.err, err)
 		}
 	}

@@ -19,7 +19,7 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Move a busy orders table onto shards, on throwaway local servers",
 		Long: "Start three MySQL servers on loopback, load orders, move them onto four shards under live writes,\n" +
-			"kill syncer on the way, verify, cut over, roll back, compare every row, and remove it all again.\n" +
+			"kill syncer on the way, verify, move reads, cut over, roll back, compare every row, and remove it all again.\n" +
 			"The mysqld is the one that SYNCER_MYSQLD names, or the one on PATH, or else conda-forge's,\n" +
 			"which micromamba, mamba or conda installs into your cache directory.",
 		Args: cobra.NoArgs,

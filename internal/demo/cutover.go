@@ -2,19 +2,13 @@ package demo
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"syncer/internal/orders"
 )
 
-// The shop's stores, in its order.
-const oldStore, newStore = 0, 1
-
-const (
-	shopPace   = 5 * time.Millisecond
-	shopWrites = 500 // on each side in turn
-)
+// stepOrders is how many orders are taken after each step.
+const stepOrders = 150
 
 // verbs runs some of syncer's verbs on the pipeline, each with its flags.
 func (d *demo) verbs(ctx context.Context, lines ...[]string) error {
@@ -26,44 +20,48 @@ func (d *demo) verbs(ctx context.Context, lines ...[]string) error {
 	return nil
 }
 
-func (d *demo) prove(ctx context.Context) (err error) {
-	if err := d.verbs(ctx, []string{"arm"}); err != nil {
-		return err
-	}
-	layout := d.migration.Comparison()
-	if d.shop, err = orders.OpenShop(ctx, [2]orders.Store{layout.Sources, layout.Shards}, shopPace, 0); err != nil {
-		return err
-	}
-	d.say("A second application writes to whichever side takes it, and notes every acknowledgement.")
-	return d.verbs(ctx, []string{"verify"}, []string{"verify"}, []string{"switch", "--to", "new", "--dry-run"})
+func (d *demo) prove(ctx context.Context) error {
+	d.front.open(ctx)
+	d.say("The service opens again, and stays open to the end.")
+	return d.verbs(ctx, []string{"arm"}, []string{"verify"}, []string{"verify"}, []string{"switch", "--to", "new", "--dry-run"})
 }
 
-func (d *demo) cutOver(ctx context.Context) error { return d.switchTo(ctx, "new", newStore) }
+func (d *demo) moveReads(ctx context.Context) error {
+	for range 2 {
+		if err := d.verbs(ctx, []string{"reads", "next"}); err != nil {
+			return err
+		}
+		if err := d.front.crowd.Await(ctx, 2*stepOrders); err != nil {
+			return err
+		}
+	}
+	return d.verbs(ctx, []string{"reads"})
+}
 
-func (d *demo) rollBack(ctx context.Context) error { return d.switchTo(ctx, "old", oldStore) }
+func (d *demo) cutOver(ctx context.Context) error { return d.switchTo(ctx, "new") }
 
-func (d *demo) switchTo(ctx context.Context, name string, store int) error {
-	d.shop.Longest()
-	if err := d.verbs(ctx, []string{"switch", "--to", name}); err != nil {
+func (d *demo) rollBack(ctx context.Context) error { return d.switchTo(ctx, "old") }
+
+func (d *demo) switchTo(ctx context.Context, store string) error {
+	crowd := d.front.crowd
+	crowd.Requests()
+	if err := d.verbs(ctx, []string{"switch", "--to", store}); err != nil {
 		return err
 	}
-	if err := d.shop.Await(ctx, store, shopWrites); err != nil {
+	if err := crowd.Await(ctx, stepOrders); err != nil {
 		return err
 	}
-	d.say("The application has made %d more writes, all to %s. The slowest took %s.", shopWrites, name, d.shop.Longest().Round(time.Millisecond))
+	_, slowest := crowd.Requests()
+	d.say("The service has taken %d more orders, all on %s. The slowest request took %s.", stepOrders, store, slowest.Round(time.Millisecond))
 	return nil
 }
 
 func (d *demo) audit(ctx context.Context) error {
-	if err := d.shop.Stop(); err != nil {
+	if err := d.auditCustomers(ctx); err != nil {
 		return err
 	}
 	if err := d.verbs(ctx, []string{"verify"}); err != nil {
 		return err
 	}
-	if err := d.shop.Audit(ctx, oldStore); err != nil {
-		return fmt.Errorf("a write has gone astray: %w", err)
-	}
-	d.say("%d writes were acknowledged by old and %d by new. None is lost, and none was made twice.", d.shop.Written(oldStore), d.shop.Written(newStore))
 	return d.compareRows(ctx)
 }

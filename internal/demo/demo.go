@@ -34,7 +34,7 @@ type demo struct {
 	book      orders.Book
 	migration orders.Migration
 	writer    *orders.Writer
-	shop      *orders.Shop
+	front     storefront
 	node      *testbed.Node
 }
 
@@ -47,14 +47,15 @@ func Run(ctx context.Context, binary string, rows int64, out io.Writer) error {
 		{"Start three throwaway MySQL servers", d.startServers},
 		{fmt.Sprintf("Load %d orders into the old one", rows), d.load},
 		{"Describe the move, and check it", d.check},
-		{"Copy the orders while the application keeps writing", d.startCopy},
+		{"Copy the orders while the service and a script keep writing", d.startCopy},
 		{"Kill syncer with SIGKILL, and start it again", d.crash},
 		{"Follow the binlog", d.stream},
-		{"Stop the application, and compare every row", d.compare},
+		{"Stop both, and compare every row", d.compare},
 		{"Arm the fence, verify twice, and ask the gates", d.prove},
+		{"Move the service's reads to the shards", d.moveReads},
 		{"Cut over, and write to the shards", d.cutOver},
 		{"Roll back, and write to the old server again", d.rollBack},
-		{"Verify, and look for every acknowledged write", d.audit},
+		{"Verify, and look for every acknowledged order", d.audit},
 	})
 }
 
@@ -91,17 +92,36 @@ func (d *demo) startServers(ctx context.Context) error {
 
 func (d *demo) load(ctx context.Context) error {
 	d.book = orders.Book{Table: testbed.Table{Server: d.servers[0], Database: "shop", Name: "orders"}, Rows: d.rows, Seed: 1}
-	d.migration = orders.Migration{From: d.book.Table, To: [2]*testbed.MySQL(d.servers[1:]), CopyRate: copyRate,
-		Cutover: "{steady_for: 0s, max_pause: 10s} # 5m and 3s unless given"}
+	d.migration = orders.Migration{From: d.book.Table, To: [2]*testbed.MySQL(d.servers[1:])}
 	if err := d.book.Load(ctx); err != nil {
 		return err
 	}
 	d.writer = d.book.Write(ctx, orders.Traffic{Mix: orders.Everything, PerSecond: writeRate})
-	d.say("An application now inserts, updates, deletes and re-keys them, %d transactions a second.", writeRate)
-	return nil
+	d.say("A script now inserts, updates, deletes and re-keys them, %d transactions a second.", writeRate)
+	return d.createTables(ctx)
 }
 
 const fileName = "reshard.yaml"
+
+const reshardFile = `stores:
+  old:
+    mysql: [%q]
+  new:
+    mysql: [%q, %q]
+    layout:
+      orders: {key: user_id, route: mod, shards: 4, gene: {column: id, bits: 10, from: 1099511627776}}
+      outbox: {key: user_id, route: mod, shards: 4}
+      sales:  {key: seller_id, route: mod}
+pipelines:
+  reshard:
+    from: old
+    to: new
+    tables: [orders, outbox, sales]
+    copy: {rows_per_second: %d}
+    # The defaults hold each step for minutes or hours, and are stricter.
+    reads: {ladder: {10: 0s, 100: 0s}, shadow_percent: 20, min_comparisons: 0, max_slower_percent: 1000000}
+    cutover: {steady_for: 0s, max_pause: 10s}
+`
 
 func (d *demo) path(name string) string { return filepath.Join(d.workspace.Dir, name) }
 
@@ -115,7 +135,8 @@ func (d *demo) describeIn(name, text string) (err error) {
 }
 
 func (d *demo) check(ctx context.Context) error {
-	if err := d.describeIn(fileName, d.migration.File()); err != nil {
+	text := fmt.Sprintf(reshardFile, d.servers[0].DSN("shop"), d.servers[1].DSN("shop_0"), d.servers[2].DSN("shop_1"), copyRate)
+	if err := d.describeIn(fileName, text); err != nil {
 		return err
 	}
 	for _, args := range [][]string{{"check", fileName}, {"route", fileName, "new", "orders", "41", "42"}} {
@@ -130,6 +151,9 @@ func (d *demo) check(ctx context.Context) error {
 
 func (d *demo) startCopy(ctx context.Context) (err error) {
 	if d.node, err = testbed.NewNode(ctx, d.binary); err != nil {
+		return err
+	}
+	if err := d.serve(ctx); err != nil {
 		return err
 	}
 	return d.runUntil(ctx, func(s testbed.PipelineStatus) bool { return s.Copy.Rows >= d.rows/3 || s.State == "streaming" })
@@ -160,8 +184,11 @@ func (d *demo) compare(ctx context.Context) error {
 	if err := d.writer.Stop(); err != nil {
 		return err
 	}
+	if err := d.auditCustomers(ctx); err != nil {
+		return err
+	}
 	w := d.writer
-	d.say("It made %d inserts, %d updates, %d deletes, %d primary-key changes and %d shard-key changes.", w.Count(orders.Insert),
+	d.say("The script made %d inserts, %d updates, %d deletes, %d primary-key changes and %d shard-key changes.", w.Count(orders.Insert),
 		w.Count(orders.Update, orders.Touch, orders.Revive), w.Count(orders.Delete), w.Count(orders.ChangeID), w.Count(orders.ChangeBuyer))
 	if err := d.show(d.node.Command(ctx, "wait", orders.Pipeline)); err != nil {
 		return err
@@ -182,14 +209,12 @@ func (d *demo) compareRows(ctx context.Context) error {
 }
 
 func (d *demo) cleanUp() {
+	d.front.close()
 	if d.node != nil {
 		d.node.Close()
 	}
 	if d.workspace != nil {
 		d.workspace.Close()
-	}
-	if d.shop != nil {
-		_ = d.shop.Stop()
 	}
 	if d.writer != nil {
 		_ = d.writer.Stop() // The step that depends on it has reported any failure.

@@ -14,16 +14,13 @@ type Migration struct {
 	From testbed.Table
 	// To holds the server of each database, which may be the same one.
 	To [2]*testbed.MySQL
-	// CopyRate limits the copy to that many rows a second. Zero leaves every setting at its default.
-	CopyRate int
-	Cutover  string // the pipeline's cutover setting in YAML, if it has one
 }
 
 func shardDatabase(i int) string { return fmt.Sprintf("shop_%d", i) }
 
 // File returns the text of the pipeline file.
 func (m Migration) File() string {
-	text := fmt.Sprintf(`stores:
+	return fmt.Sprintf(`stores:
   old:
     mysql: [%q]
   new:
@@ -36,13 +33,6 @@ pipelines:
     to: new
     tables: [%[4]s]
 `, m.From.Server.DSN(m.From.Database), m.To[0].DSN(shardDatabase(0)), m.To[1].DSN(shardDatabase(1)), m.From.Name, Pipeline)
-	if m.CopyRate > 0 {
-		text += fmt.Sprintf("    copy: {rows_per_second: %d}\n", m.CopyRate)
-	}
-	if m.Cutover != "" {
-		text += "    cutover: " + m.Cutover + "\n"
-	}
-	return text
 }
 
 // Comparison says where the rows must end up.

@@ -23,6 +23,9 @@ type commit struct {
 	surprised bool // a row stood where none was expected
 }
 
+// Dual writes take the same rows in another order, so a deadlock is no reason to end the flow.
+const errDeadlock, deadlockTries = 1213, 10
+
 // Commit implements sink.Lane. It first tries the batch in as few round trips as
 // it can; if the server refuses a statement, it starts over with care.
 func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, error) {
@@ -30,10 +33,12 @@ func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, err
 		clear(l.writers)
 	}
 	c, err := l.try(ctx, batch, l.wary)
-	if !c.careful && refused(err) {
-		if _, err = l.conn.Exec(ctx, []byte("ROLLBACK")); err == nil {
-			c, err = l.try(ctx, batch, true)
+	for tries := 1; !c.careful && refused(err) || mysqlconn.Code(err) == errDeadlock && tries < deadlockTries; tries++ {
+		careful := c.careful || refused(err)
+		if _, err = l.conn.Exec(ctx, []byte("ROLLBACK")); err != nil {
+			break
 		}
+		c, err = l.try(ctx, batch, careful)
 	}
 	if err == nil {
 		_, err = l.conn.Exec(ctx, []byte("COMMIT"))
