@@ -122,7 +122,7 @@ func (w *writing) judge(ctx context.Context, table *change.Table, key change.Row
 		if err := w.confirm(ctx); err != nil {
 			return err
 		}
-		rejection.Reason, rejection.Fix = "another program has given its document a higher version", "stop that program, and build a new index with `syncer recopy`"
+		rejection.Reason, rejection.Fix = "another program has given its document a higher version", "stop that program, and build a new index with `syncer recopy PIPELINE`"
 	case r.Status == http.StatusRequestEntityTooLarge:
 		rejection.Reason, rejection.Fix = "its document is larger than the cluster takes in one request", "raise http.max_content_length, or the limit of the proxy before it"
 	case r.Status != http.StatusBadRequest || r.Cause.Type == "index_closed_exception":
@@ -133,7 +133,7 @@ func (w *writing) judge(ctx context.Context, table *change.Table, key change.Row
 		if found := namedField.FindStringSubmatch(r.Cause.Reason); found != nil && table.Index(found[1]) >= 0 {
 			rejection.Reason += ", at column " + found[1]
 		}
-		rejection.Fix = "correct the row or the mapping, and build a new index with `syncer recopy`"
+		rejection.Fix = "correct the row or the mapping, and build a new index with `syncer recopy PIPELINE`"
 	}
 	return w.reject(rejection)
 }

@@ -170,7 +170,7 @@ func get[Source any](ctx context.Context, client *elasticconn.Client, index stri
 		case doc.Error != nil:
 			return nil, client.Explain(&elasticconn.Refusal{Status: http.StatusServiceUnavailable, Cause: *doc.Error})
 		case doc.Found && doc.Source == nil:
-			return nil, client.Problem("index "+index+" does not keep its documents' _source", "correct the index template that turns it off, then `syncer recopy`")
+			return nil, client.Problem("index "+index+" does not keep its documents' _source", "correct the index template that turns it off, then `syncer recopy PIPELINE`")
 		}
 		sources[i] = doc.Source
 	}

@@ -108,7 +108,7 @@ func (w *writing) group(ctx context.Context, g *sink.Group) error {
 			r = newRequest(g.Table, writes[i:])
 		}
 		if err := r.add(encoder, write, versioned); err != nil {
-			fix := "correct the value in the source, or leave the column out, and `syncer recopy`"
+			fix := "correct the value in the source, or leave the column out, and `syncer recopy PIPELINE`"
 			if err := w.reject(ledger.Rejection{Table: g.Table, Key: write.Key, Reason: err.Error(), Fix: fix}); err != nil {
 				return err
 			}
@@ -145,7 +145,7 @@ func (s *Sink) encoder(shape *change.Table) (*document.Encoder, error) {
 	}
 	e, err := document.NewEncoder(shape)
 	if err != nil {
-		return nil, fault.Problem{Where: "table " + shape.Name, What: err.Error(), Fix: "convert the column or leave it out, then `syncer recopy`"}
+		return nil, fault.Problem{Where: "table " + shape.Name, What: err.Error(), Fix: "convert the column or leave it out, then `syncer recopy PIPELINE`"}
 	}
 	s.encoders[shape] = e
 	return e, nil
