@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -157,9 +158,20 @@ func TestIndexTableStopsRatherThanMissAChange(t *testing.T) {
 
 func TestLagAndWaitCountFromTheOrigin(t *testing.T) {
 	t.Parallel()
-	f := newFanout(t, spread(t, 1, 0), kafkatest.Any(t))
+	f := newFanout(t, spread(t, 1, 0), kafkatest.Own(t))
 	f.origin.load(t, 100, 1)
-	f.start(t)
+	f.kafka.Down()
+	f.node = syncertest.Start(t, f.file(t))
+	mysqltest.Eventually(t, "publish to be paused before it has begun", func() error {
+		if result := f.node.Run(t, "pause", "publish"); result.Code != 0 {
+			return errors.New(result.String())
+		}
+		return nil
+	})
+	f.kafka.Up()
+	f.node.AwaitState(t, "by-seller", "waiting")
+	f.node.Run(t, "resume", "publish").Want(t, 0)
+	f.wantEqual(t)
 	f.node.Await(t, "by-seller", "no lag", func(s testbed.PipelineStatus) bool { return s.Lag != nil && *s.Lag == 0 })
 
 	f.node.Run(t, "pause", "publish").Want(t, 0)
