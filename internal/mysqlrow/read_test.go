@@ -1,8 +1,8 @@
 package mysqlrow_test
 
 import (
-	"errors"
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,8 +13,8 @@ import (
 	"syncer/internal/mysqlrow"
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
-	"syncer/source"
 	"syncer/internal/testbed/random"
+	"syncer/source"
 )
 
 // testKeyTypes puts every type into a key: alone, and in front of another column.
