@@ -236,3 +236,10 @@ func TestSamplesInKeyOrderGoRoundTheTable(t *testing.T) {
 		t.Fatalf("samples of %s rows found %v", got, s.record.Open)
 	}
 }
+
+func TestPassUnderWayShowsWhatAwaitsRepair(t *testing.T) {
+	r := Report{Differences: []Difference{{Key: "listed"}}, Cursor: Cursor{Pending: []Difference{{Key: "pending"}}, Sorter: sorter{Held: []Difference{{Key: "held"}}}}}
+	if shown := r.Shown(); len(shown.Differences) != 3 || shown.Cursor.Pending != nil || len(r.Differences) != 1 {
+		t.Fatalf("%+v", shown)
+	}
+}

@@ -128,6 +128,14 @@ func (r Report) Remaining() int64 { return r.Found - r.Repaired }
 // Clean reports whether the pass ran to its end and found nothing.
 func (r Report) Clean() bool { return !r.FinishedAt.IsZero() && r.Error == "" && r.Found == 0 }
 
+// Shown returns a pass under way as people see it: without its cursor, and with the
+// differences whose outcome is not settled yet.
+func (r Report) Shown() Report {
+	all := append(append(slices.Clone(r.Differences), r.Cursor.Pending...), r.Cursor.Sorter.Held...)
+	r.Differences, r.Cursor = all[:min(len(all), MaxListed)], Cursor{}
+	return r
+}
+
 // resumed returns a report to go on with, which shares nothing that a pass changes.
 // Only a full pass is long enough to be worth resuming; the others begin again.
 func (r Report) resumed() Report {

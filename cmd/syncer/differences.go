@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"syncer/internal/api"
+	"syncer/internal/engine"
 	"syncer/internal/node"
+	"syncer/verify"
 )
 
 func newDifferencesCommand() *cobra.Command {
@@ -32,7 +35,8 @@ func newDifferencesCommand() *cobra.Command {
 		if err := report(cmd, found, func(w io.Writer) { printFindings(w, found) }); err != nil {
 			return err
 		}
-		if v := found.Pipeline.Verification; v.Remaining > 0 || v.Suspended != "" {
+		unmended := slices.ContainsFunc(found.Running, func(p verify.Report) bool { return p.Remaining() > 0 })
+		if v := found.Pipeline.Verification; unmended || v.Remaining > 0 || v.Suspended != "" {
 			return exitWith(exitNo, nil)
 		}
 		return nil
@@ -50,12 +54,23 @@ func printFindings(w io.Writer, found node.Findings) {
 			if p.Error != "" {
 				result = "failed: " + p.Error
 			} else if p.FinishedAt.IsZero() {
-				result = "under way"
+				if result = "under way"; found.Pipeline.State != node.State(engine.Streaming) {
+					result += "; the pipeline is " + string(found.Pipeline.State)
+				}
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n", p.Slot, p.Mode, p.StartedAt.Format(time.RFC3339), p.Rows, p.Found, p.Repaired, result)
 		}
 		table.Flush()
 		fmt.Fprintln(w)
+	}
+	for _, p := range found.Running {
+		if len(p.Differences) > 0 {
+			fmt.Fprintf(w, "found so far by the %s pass:\n", p.Slot)
+			printDifferences(w, p.Differences, p.Found)
+		}
+	}
+	if len(found.Differences) > 0 {
+		fmt.Fprintln(w, "left by finished passes:")
 	}
 	printDifferences(w, found.Differences, found.Pipeline.Verification.Remaining)
 	printVerification(w, found.Pipeline.Name, found.Pipeline.Verification)

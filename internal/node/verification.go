@@ -63,8 +63,7 @@ func (n *Node) Findings(name string) (Findings, error) {
 		Running: []verify.Report{}, Finished: []verify.Report{}}
 	for _, slot := range verify.Slots() {
 		if pass, ok := record.Running[slot]; ok {
-			pass.Cursor = verify.Cursor{}
-			f.Running = append(f.Running, pass)
+			f.Running = append(f.Running, pass.Shown())
 		}
 		if pass, ok := record.Finished[slot]; ok {
 			f.Finished = append(f.Finished, pass)
@@ -101,9 +100,7 @@ func (n *Node) Verify(ctx context.Context, who, name string, request verify.Requ
 		return verify.Report{}, err
 	}
 	n.logAction(action)
-	pass = state.Pipelines[name].Verification.Running[verify.Ordered]
-	pass.Cursor = verify.Cursor{}
-	return pass, nil
+	return state.Pipelines[name].Verification.Running[verify.Ordered].Shown(), nil
 }
 
 // halted refuses on behalf of a pipeline that will not run until a person acts.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"syncer/change"
+	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	"syncer/internal/mysqlrow"
 	"syncer/sink"
@@ -28,6 +29,17 @@ const keptSchema = "CREATE TABLE IF NOT EXISTS _syncer.kept (" + laneColumns +
 	", PRIMARY KEY (pipeline, db, damage, number), KEY by_age (pipeline, db, kept_at))" + tableTail
 
 var imageColumn = change.Column{Kind: change.Binary}
+
+// restoreKept creates `_syncer.kept` again if someone has dropped it to make room.
+func (l *Lane) restoreKept(ctx context.Context) error {
+	_, err := l.conn.Exec(ctx, []byte("DO (SELECT 1 FROM _syncer.kept WHERE FALSE)"))
+	if isAbsent(err) {
+		creating.Lock()
+		defer creating.Unlock()
+		_, err = l.conn.Exec(ctx, []byte(keptSchema))
+	}
+	return err
+}
 
 // keep copies into `_syncer.kept`, in the same transaction, the rows that repairs
 // are about to remove or overwrite.
@@ -82,6 +94,9 @@ func (c *commit) lastKept(ctx context.Context, series string) (number int64, err
 		number, err = strconv.ParseInt(string(row.Value(0)), 10, 64)
 		return err
 	})
+	if isAbsent(err) {
+		err = fault.Transient(err) // The next claim restores it.
+	}
 	return number, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"syncer/change"
+	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	"syncer/sink"
 )
@@ -39,5 +40,21 @@ func TestRoutineRepairsPushOutNoDamagedRow(t *testing.T) {
 	})
 	if err != nil || !slices.Equal(notes, []string{"damaged", "second", "last"}) {
 		t.Fatalf("kept %v, %v", notes, err)
+	}
+}
+
+func TestDroppedKeptTableComesBack(t *testing.T) {
+	db := newTarget(t)
+	db.Exec(t, "INSERT INTO items VALUES (1,'damaged')")
+	b := new(sink.Batch)
+	b.Group(sink.Destination{Table: items}).Force(sink.NoOrigin, sink.Doubt{Key: change.NewRow([]byte("1"))}, nil)
+	lane, _ := mustClaim(t, db, 1)
+	db.Exec(t, "DROP TABLE _syncer.kept")
+	if _, err := lane.Commit(t.Context(), b); !fault.IsTransient(err) {
+		t.Fatalf("a repair with nowhere to keep its row gave %v", err)
+	}
+	lane, _ = mustClaim(t, db, 2)
+	if _, err := lane.Commit(t.Context(), b); err != nil || db.Value(t, "SELECT COUNT(*) FROM _syncer.kept") != "1" {
+		t.Fatalf("the row was not kept: %v", err)
 	}
 }

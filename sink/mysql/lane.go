@@ -116,6 +116,9 @@ func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, e
 		// It may be frozen with the row locked. If it cannot be ended, the epoch fences it all the same.
 		err = l.conn.Evict(ctx, l.lockName(last.Epoch))
 	}
+	if err == nil {
+		err = l.restoreKept(ctx)
+	}
 	if err != nil {
 		return state, err
 	}
