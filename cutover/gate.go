@@ -126,10 +126,10 @@ func (f Findings) AddProgress(p Progress) {
 		f.Add(gate, fault.Problem{Where: "pipeline " + p.Pipeline, What: what, Fix: fix})
 	}
 	if p.Hindrance != "" {
-		add(Streaming, p.Hindrance, "`syncer wait "+p.Pipeline+"` returns once it has caught up")
+		add(Streaming, p.Hindrance, "if it is paused or stopped, have it go on; `syncer wait "+p.Pipeline+"` returns once it has caught up")
 	}
 	if p.Steady < p.SteadyFor {
-		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Round(time.Second), p.SteadyFor), "wait")
+		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Truncate(time.Second), p.SteadyFor), "wait")
 	}
 	if p.Clean < p.CleanPasses {
 		add(Verified, fmt.Sprintf("%d full passes in a row were clean, and cutover.clean_verifies is %d", p.Clean, p.CleanPasses),

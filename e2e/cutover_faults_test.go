@@ -120,6 +120,19 @@ func TestShardServerIsLostDuringASwitch(t *testing.T) {
 		}
 		c.awaitSales(t, fault.side)
 	}
+
+	// So it does when the data directory is lost with the server, although no flow can start.
+	wait := wire.spring(t, c.node, oldSide, "drain")
+	server.Kill()
+	c.node.Kill()
+	wait()
+	c.node = syncertest.Start(t, c.file)
+	awaitCrossing(t, c.node, "the fences to be read", func(s crossingStatus) bool {
+		return s.WritesTo == "new" && !isFenced(t, c.sides[newSide].tables()[0])
+	})
+	if err := server.Restart(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 	c.wantEverything(t)
 }
 

@@ -135,11 +135,46 @@ func TestApplicationsAreToldAndFinishEndsIt(t *testing.T) {
 		t.Error("the side that takes writes still has triggers")
 	}
 	c.node.Run(t, "switch", "move", "--to", "old").Want(t, 1)
+	wantText(t, c.node.Run(t, "recopy", "move").Want(t, 1).Stderr, "is finished")
 	c.node.Stop(t)
 	c.node = syncertest.Start(t, c.file)
 	c.node.AwaitState(t, "move", "finished")
 	c.node.Run(t, "disarm", "move").Want(t, 0)
 	if c.triggers(t, oldSide) > 0 {
 		t.Error("the retired side still has triggers")
+	}
+}
+
+func TestSwitchGivesNoIDOutTwice(t *testing.T) {
+	c := newCrossing(t, spread(t, 1, 0), spread(t, 1, 1), eagerly)
+	c.run(t, oldSide, "ALTER TABLE orders MODIFY id BIGINT NOT NULL AUTO_INCREMENT")
+	c.start(t)
+	for i, side := range []int{newSide, oldSide} {
+		left, last := c.sides[1-side].tables()[0], 1000*(i+1)
+		c.run(t, 1-side, "BEGIN", insertOrder(left, last), "ROLLBACK")
+		c.switchTo(t, side)
+		c.run(t, side, insertOrder(c.sides[side].tables()[0], 0))
+		c.wantLevel(t)
+		if got := c.sides[side].databases[0].Value(t, "SELECT MAX(id) FROM orders"); got != fmt.Sprint(last+1) {
+			t.Errorf("store %s went on with id %s after %d", sideNames[side], got, last)
+		}
+	}
+}
+
+func TestDualWritesWhileArmingAreNoStrays(t *testing.T) {
+	c := startCrossing(t, "dual_write: true, "+eagerly)
+	reader, err := c.sides[newSide].databases[0].BeginTx(t.Context(), nil)
+	if err == nil {
+		_, err = reader.ExecContext(t.Context(), "SELECT COUNT(*) FROM orders_00")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = reader.Rollback() }()
+	c.node.Run(t, "arm", "move").Want(t, 1)
+	c.run(t, newSide, "SET @syncer_dual_write = 1", "UPDATE orders_01 SET address = 'no trigger yet' LIMIT 1")
+	c.wantLevel(t)
+	if s := awaitCrossing(t, c.node, "a status", func(crossingStatus) bool { return true }).Cutover; s.DualWrites != 1 || s.Strays != 0 {
+		t.Errorf("%+v", s)
 	}
 }

@@ -48,6 +48,21 @@ func (k *Keeper) Settle(ctx context.Context, r cutover.Record) error {
 	return err
 }
 
+// Discover is for an empty log while a site is down, when no flow can start and learn
+// of a switch from its lanes. If the sites that answer have ever been armed, it settles.
+func (k *Keeper) Discover(ctx context.Context) error {
+	posts, _, err := k.look(ctx, urgent)
+	if err != nil && movedOn(posts, cutover.Record{}) {
+		return k.Settle(ctx, cutover.Record{})
+	}
+	return err
+}
+
+// movedOn reports whether a post knows of more than the record does.
+func movedOn(posts []cutover.Post, r cutover.Record) bool {
+	return slices.ContainsFunc(posts, func(p cutover.Post) bool { return p.Number > r.Number })
+}
+
 func (k *Keeper) settle(ctx context.Context, r cutover.Record, patience time.Duration) error {
 	lookFor := patience
 	if r.Phase == cutover.Steady {
@@ -66,7 +81,7 @@ func (k *Keeper) settle(ctx context.Context, r cutover.Record, patience time.Dur
 		}
 		return k.Log.Store(ctx, epoch, agreed)
 	}
-	if err != nil && r.Phase == cutover.Steady && !slices.ContainsFunc(posts, func(p cutover.Post) bool { return p.Number > r.Number }) {
+	if err != nil && r.Phase == cutover.Steady && !movedOn(posts, r) {
 		return err // No switch was left undone, so there is nothing to reopen.
 	}
 	return k.explain(ctx, k.newRun(cutover.Goal{}, patience).finish(ctx))

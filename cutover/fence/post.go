@@ -29,7 +29,8 @@ type Site struct {
 	Side     cutover.Side
 	Where    string // for people
 	Endpoint mysqlconn.Endpoint
-	Tables   []string // those that are fenced
+	// Tables are those that are fenced, each with the name that the pipeline knows it by.
+	Tables map[string]string
 	// Lanes is the name under which the pipeline's lane into this database is stored.
 	Lanes     string
 	DualWrite bool

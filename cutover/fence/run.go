@@ -20,6 +20,7 @@ type run struct {
 	sessions []*Session
 
 	begun          bool
+	writer         cutover.Side // as the switch began
 	closed, opened time.Time
 }
 
@@ -46,7 +47,10 @@ func (r *run) finish(ctx context.Context) error {
 
 func (r *run) step(ctx context.Context, actions []cutover.Action) []cutover.Result {
 	step, deadline := actions[0].Step, time.Now().Add(r.patience)
-	if r.begun = r.begun || step == cutover.Begin; step == cutover.Close {
+	if step == cutover.Begin {
+		r.begun, r.writer = true, actions[0].Record.Writer
+	}
+	if step == cutover.Close {
 		r.closed, r.patience = time.Now(), max(urgent, r.MaxPause)
 	}
 	if step == cutover.Close || step == cutover.Drain {
@@ -97,6 +101,9 @@ func (r *run) confirmAndDrain(ctx context.Context) error {
 	err := cmp.Or(errs...)
 	if err == nil {
 		err = r.drain(ctx)
+	}
+	if err == nil {
+		err = carryCounters(ctx, r.sessions, r.writer)
 	}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("the drain took longer than cutover.max_pause, %s: %w", r.MaxPause, err)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,7 +57,7 @@ func (s Site) body() string {
 type trigger struct{ name, table string }
 
 // survey compares the site's triggers with those that the tables need.
-func (s *Session) survey(ctx context.Context, tables []string) (missing []slot, surplus []trigger, err error) {
+func (s *Session) survey(ctx context.Context, tables map[string]string) (missing []slot, surplus []trigger, err error) {
 	rows, err := s.query(ctx, "SELECT trigger_name, event_object_table, event_manipulation, @@lower_case_table_names"+
 		" FROM information_schema.triggers WHERE event_object_schema=%s AND LEFT(trigger_name, %d)='%s' ORDER BY trigger_name",
 		mysqlconn.QuoteText(s.Endpoint.Database()), len(s.prefix()), s.prefix())
@@ -65,7 +67,7 @@ func (s *Session) survey(ctx context.Context, tables []string) (missing []slot, 
 	}
 	var all []slot
 	unfilled := map[slot]bool{}
-	for _, table := range tables {
+	for _, table := range slices.Sorted(maps.Keys(tables)) {
 		for _, event := range []string{"INSERT", "UPDATE", "DELETE"} {
 			all, unfilled[slot{fold(table), event}] = append(all, slot{table, event}), true
 		}
@@ -88,7 +90,7 @@ func (s *Session) survey(ctx context.Context, tables []string) (missing []slot, 
 // Fit gives the site all its triggers, or none, and returns how many it had to
 // make. An outdated one goes only once its successor is there.
 func (s *Session) Fit(ctx context.Context, armed bool) (made int, err error) {
-	var tables []string
+	var tables map[string]string
 	if armed {
 		tables = s.Tables
 	}

@@ -17,11 +17,11 @@ func Fence(p *config.Pipeline) (f fence.Fence) {
 		sites := make(fence.Fence, len(store.MySQL))
 		for i, db := range store.MySQL {
 			sites[i] = fence.Site{Pipeline: p.Name, Side: cutover.Side(side), Where: fmt.Sprintf("store %s, database %s", store.Name, db.Name),
-				Endpoint: db.Endpoint, Lanes: p.LaneName(store), DualWrite: p.DualWrite}
+				Endpoint: db.Endpoint, Lanes: p.LaneName(store), DualWrite: p.DualWrite, Tables: map[string]string{}}
 		}
 		for _, table := range p.Tables {
 			for _, shard := range p.Shards(store, table) {
-				sites[shard.Database].Tables = append(sites[shard.Database].Tables, shard.Table)
+				sites[shard.Database].Tables[shard.Table] = table.Name
 			}
 		}
 		f = append(f, sites...)

@@ -39,9 +39,10 @@ type Config struct {
 	Upstream func(pipeline string) *Flow
 	// Turn is the number of the switch under which Pipeline has its direction.
 	Turn uint64
-	// Watch has the target's log followed for writes by others, as dual writing does
-	// anyway. Armed says that its tables are fenced.
-	Watch, Armed bool
+	// Watch has the target's log followed for writes by others, as dual writing does anyway.
+	Watch bool
+	// Fenced, unless it is nil, reports whether the target's tables had their triggers for all that is yet to be seen there.
+	Fenced func() bool
 	// Issued, unless it is nil, reports whether an epoch can have come from ClaimEpoch.
 	Issued   func(epoch uint64) bool
 	Log      *slog.Logger

@@ -143,7 +143,7 @@ func (f *Flow) sight(ctx context.Context, o *lookout, shards []source.Shard, txn
 func (f *Flow) doubt(o *lookout, txn *change.Transaction, changes []change.Change) (stray *Stray) {
 	traced := slices.ContainsFunc(changes, func(c change.Change) bool { return c.Table.Name == loopguard.DualWrites.Of })
 	// Only a fence's triggers can tell a dual write from any other.
-	o.dual = traced || txn.Offset > 0 && o.dual || f.cfg.Pipeline.DualWrite && !f.cfg.Armed
+	o.dual = traced || txn.Offset > 0 && o.dual || f.cfg.Pipeline.DualWrite && (f.cfg.Fenced == nil || !f.cfg.Fenced())
 	for _, c := range changes {
 		t := f.table(c.Table.Name)
 		if t == nil {

@@ -48,8 +48,13 @@ func (r *runner) audit(ctx context.Context, who, verb, detail string) error {
 // amend changes the terms, unless they are so already, and fits the triggers to them.
 func (r *runner) amend(ctx context.Context, armed, finished bool) error {
 	err := holding(ctx, r.cut.posts, func() error {
-		if c := r.record().Cutover; c.Armed == armed && c.Finished == finished {
-			return r.cut.keeper.Settle(ctx, c.Record)
+		c := r.record().Cutover
+		same := c.Armed == armed && c.Finished == finished
+		// A Machine that finds a committed switch completes it, and amends nothing.
+		if same || c.Switching() {
+			if err := r.cut.keeper.Settle(ctx, c.Record); err != nil || same {
+				return err
+			}
 		}
 		return r.cut.keeper.Amend(ctx, armed, finished)
 	})
@@ -92,9 +97,13 @@ func (n *Node) Arm(ctx context.Context, who, name string) (Status, error) {
 
 // arm returns once the flow that runs also watches the passive side.
 func (r *runner) arm(ctx context.Context) error {
+	if !r.record().Cutover.Armed {
+		r.cut.arming.Store(true)
+	}
 	if err := r.amend(ctx, true, false); err != nil {
 		return err
 	}
+	defer r.cut.arming.Store(false)
 	return r.await(ctx, settled)
 }
 

@@ -40,6 +40,8 @@ type cut struct {
 	// while the fences are written, and is taken second.
 	triggers, posts *semaphore.Weighted
 	keeper          fence.Keeper // guarded by posts, but for its Fence
+	// arming is set until the flow has seen all that was written before the triggers were there.
+	arming atomic.Bool
 
 	postsFault, triggersFault, hooksFault atomic.Pointer[error]
 	refused                               atomic.Pointer[int64]
@@ -122,7 +124,8 @@ func (r *runner) direct(ctx context.Context, cfg *engine.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	cfg.Turn, cfg.Armed, cfg.Watch = record.Number, record.Armed, record.Armed || record.Writer == cutover.To
+	cfg.Turn, cfg.Watch = record.Number, record.Armed || record.Writer == cutover.To
+	cfg.Fenced = func() bool { return record.Armed && !r.cut.arming.Load() }
 	cfg.Fed = cfg.Fed && record.Writer == cutover.From
 	cfg.Issued = func(epoch uint64) bool { return epoch <= r.record().Epoch }
 	cfg.Pipeline, err = r.directed(record.Writer)
@@ -132,6 +135,7 @@ func (r *runner) direct(ctx context.Context, cfg *engine.Config) (err error) {
 // tendPosts ends any switch that was left undone. Writes may be held up meanwhile,
 // so it waits for no check and heeds no pause or stop.
 func (r *runner) tendPosts(term context.Context) {
+	r.discover(term)
 	for pauses := newBackoff(); term.Err() == nil; {
 		changed := r.node.Cluster.Changed()
 		err := holding(term, r.cut.posts, func() error {
@@ -146,6 +150,14 @@ func (r *runner) tendPosts(term context.Context) {
 		} else if wake.After(term, min(pauses.NextBackOff(), time.Second)) {
 			r.log.Warn("the fences are not all as they should be; trying again", "error", err)
 		}
+	}
+}
+
+// discover keeps a lost data directory and a lost server from hiding, together, which side takes writes.
+func (r *runner) discover(term context.Context) {
+	for r.record().Cutover.Number == 0 && wake.AfterOr(term, time.Second, r.checked) && r.unchecked() {
+		// Why a server is down is told by the checks, and most pipelines have no fences.
+		_ = holding(term, r.cut.posts, func() error { return r.cut.keeper.Discover(term) })
 	}
 }
 
@@ -164,7 +176,11 @@ func (r *runner) tendTriggers(term context.Context) {
 		}
 		err := holding(term, r.cut.triggers, func() error {
 			c = r.record().Cutover
-			return r.fit(term, "triggers of the fence were missing, and have been made")
+			err := r.fit(term, "triggers of the fence were missing, and have been made")
+			if err == nil {
+				r.cut.arming.Store(false)
+			}
+			return err
 		})
 		if looked, statements = time.Now(), seen; err == nil {
 			fitted = c.Terms

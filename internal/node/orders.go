@@ -64,6 +64,9 @@ func (n *Node) SetCopyRate(ctx context.Context, who, name string, rowsPerSecond 
 // order commits a command and waits until the pipeline's runner obeys it.
 func (n *Node) order(ctx context.Context, action election.Action, command election.Command) (Status, error) {
 	r, err := n.runner(action.Object)
+	if err == nil {
+		err = r.refuseFinished()
+	}
 	if err != nil {
 		return Status{}, err
 	}
