@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [soak, percona]
+  build-tags: [soak, percona, chromium]
 
 linters:
   default: none

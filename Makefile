@@ -1,10 +1,10 @@
 # ARGS go to the command behind a target: make bench ARGS='-workloads copy'
 
 # The test that runs pt-online-schema-change is built where that is installed, and always in CI.
-# Likewise kcat reads the topics; without it, franz-go does.
-TAGS ?= $(if $(shell command -v pt-online-schema-change),percona),$(if $(shell command -v kcat),kcat)
+# Likewise kcat reads the topics; without it, franz-go does. And chromium drives the console.
+TAGS ?= $(if $(shell command -v pt-online-schema-change),percona),$(if $(shell command -v kcat),kcat),$(if $(shell command -v chromium),chromium)
 
-.PHONY: test lint soak bench check
+.PHONY: test lint soak bench check release
 
 # Never cached: the tests depend on servers and programs that Go cannot see.
 test:
@@ -18,7 +18,10 @@ bench:
 
 lint:
 	go mod tidy -diff
-	go vet -tags soak,percona,kcat ./...
+	go vet -tags soak,percona,kcat,chromium ./...
 	.ci/golangci-lint run
 
 check: lint test
+
+release:
+	deploy/release.sh

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -164,7 +165,7 @@ func (m migration) catchingUp() stage {
 	blockers := failing(m.gates, cutover.CaughtUp)
 	s := stage{step("Catch up", len(blockers) == 0, "caught up"), "The pipeline has to stay level with its source.", blockers}
 	if s.State != Done {
-		s.Detail = fmt.Sprintf("%s of %s", time.Duration(m.status.Verification.SteadySeconds)*time.Second, m.pipeline.Cutover.SteadyFor)
+		s.Detail = fmt.Sprintf("%s of %s", time.Duration(math.Round(m.status.Verification.SteadySeconds))*time.Second, m.pipeline.Cutover.SteadyFor)
 	}
 	if m.pipeline.Switchable() && !m.status.Cutover.Armed {
 		s.next += fmt.Sprintf(" Run `syncer arm %s` at a quiet hour, which starts that count again.", m.pipeline.Name)
@@ -175,7 +176,9 @@ func (m migration) catchingUp() stage {
 func (m migration) verifying() stage {
 	blockers, clean, needed := failing(m.gates, cutover.Verified, cutover.Differences), m.status.Verification.CleanPasses, m.pipeline.Cutover.CleanVerifies
 	s := stage{step("Verify", m.copied() && len(blockers) == 0, ""), "Compare the target with its origin.", blockers}
-	if m.copied() && !m.switched() {
+	if m.switched() {
+		s.Step = Step{"Verify", Done, fmt.Sprintf("%d clean since", clean)}
+	} else if m.copied() {
 		s.Detail = fmt.Sprintf("%d of %d clean", min(clean, needed), needed)
 	}
 	return s

@@ -7,7 +7,7 @@ import { panel } from "./parts.js";
 
 const spans = [60_000, 120_000, 300_000, keptFor];
 // Samples further apart than this are not joined: nobody saw what came between.
-const longestStep = 5000;
+const longestStep = 6000;
 
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
@@ -33,14 +33,14 @@ function plot(samples, fields, least, spell) {
   const line = (field) => runs(samples, (s) => s[field] !== null).map((run) => {
     const points = run.map((s) => `${x(s.at)},${(99 - (98 * s[field]) / top).toFixed(2)}`).join(" ");
     return svg("g", { class: field },
-      svg("polygon", { points: `${x(run[0].at)},100 ${points} ${x(run.at(-1).at)},100` }), svg("polyline", { points }));
+      svg("polygon", { points: `${x(run[0].at)},100 ${points} ${x(run.at(-1).at)},100` }), svg("polyline", { points: run.length > 1 ? points : `${points} ${points}` }));
   });
   const gaps = runs(samples, (s) => s !== samples[0] && s[fields[0]] === null).map((run) =>
     svg("rect", { class: "gap", x: x(run[0].at - 500), width: (100 * (run.at(-1).at - run[0].at + 1000)) / span, height: 100 }));
   return h("div", { class: "chart" },
     h("div", { class: "scale" }, [top, top / 2, 0].map((value) => h("span", {}, spell(value)))),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
-      gaps, svg("path", { class: "rules", d: "M0 1H100M0 50H100M0 99H100" }), fields.map(line)),
+      gaps, svg("path", { class: "rules", d: "M0 1H100M0 50H100M0 99H100" }), fields.toReversed().map(line)),
     h("div", { class: "times" }, h("span", {}, `${span / 60_000} min ago`), gaps.length > 0 && h("span", {}, "shaded: not known"), h("span", {}, "now")));
 }
 
@@ -60,5 +60,5 @@ export function throughputPanel({ name }, live) {
   const rate = last?.changes == null ? null : last.changes + last.copied;
   const fields = samples.some((s) => s.copied > 0) ? ["changes", "copied"] : ["changes"];
   return panel("throughput", "Throughput", fields.map((field) => h("span", { class: `key ${field}` }, field)),
-    figure(count(rate), rate !== null, " rows/s"), plot(samples, fields, 10, compact));
+    samples.length < 2 ? figure("…", true) : figure(count(rate), rate !== null, " rows/s"), plot(samples, fields, 10, compact));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { ago } from "./format.js";
-import { chip, panel } from "./parts.js";
+import { chip, panel, table } from "./parts.js";
 
 function role(member, cluster) {
   if (!member.reachable) return chip("unreachable", "bad");
@@ -19,6 +19,6 @@ export function clusterPanel({ cluster }) {
 
 export function ordersPanel({ actions, now }) {
   return actions.length > 0 && panel("orders", "Latest orders", null,
-    h("ul", { class: "rows" }, actions.toReversed().map(({ at, who, verb, object, detail }) =>
-      h("li", {}, h("span", {}, h("b", {}, verb), ` ${object} ${detail ?? ""}`, h("small", {}, who)), h("time", { class: "note", datetime: at, title: at }, ago(at, now))))));
+    table(["Order", "By", "When>"], actions.toReversed().map(({ at, who, verb, object, detail }) => [
+      [h("b", {}, verb), ` ${object} ${detail ?? ""}`], h("span", { class: "note" }, who), h("time", { datetime: at, title: at }, ago(at, now))])));
 }

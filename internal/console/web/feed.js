@@ -4,7 +4,7 @@ import { get, pipelinePath } from "./api.js";
 import { record } from "./history.js";
 
 // An answer older than this is no longer shown as the present, though no request has failed yet.
-const freshFor = 4000;
+const freshFor = 5000;
 
 export const feed = {
   overview: null,
@@ -35,7 +35,7 @@ async function fetchOverview() {
 const fetchDetail = (part) => async () => {
   if (document.hidden || !isLive()) return;
   const { name } = selected().status;
-  feed[part].set(name, await get(pipelinePath(name, part), 15_000).catch(() => null));
+  feed[part].set(name, await get(pipelinePath(name, part), 15_000).catch(() => (isLive() ? null : feed[part].get(name))));
 };
 
 // repeat never has two requests under way. The function that it returns cuts a pause short.

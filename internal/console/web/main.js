@@ -26,7 +26,11 @@ function masthead(live, locked) {
 
 function banner(live) {
   const { overview, answeredAt, failure } = feed;
-  if (live) return overview.cluster.error && h("p", { id: "no-leader", class: "banner warn", role: "alert" }, overview.cluster.error);
+  if (live) {
+    const { member, cluster } = overview;
+    const alone = member !== cluster.leader && `No leader answers, so this is what member ${member} knows. It may be out of date. `;
+    return (alone || cluster.error) && h("p", { id: "no-leader", class: "banner warn", role: "alert" }, h("b", {}, alone), cluster.error);
+  }
   if (!overview && !failure) return null;
   return h("p", { id: "unreachable", class: "banner bad" },
     h("b", { role: "alert" }, failure?.status ? `This node answers with an error: ${failure.message}.` : "This node does not answer."),

@@ -60,7 +60,7 @@ function wire(from, to, across, arrow) {
 
 const corner = (box) => `translate(${box.x - box.width / 2} ${box.y - box.height / 2})`;
 
-function drawStore(box, switching) {
+function drawStore(box, badge) {
   const { name, kind, databases, parts, takes_writes } = box.store;
   const [product, ...part] = kinds[kind];
   const contents = databases > 1 ? `${plural(parts, ...part)} in ${databases} dbs` : plural(parts, ...part);
@@ -70,7 +70,7 @@ function drawStore(box, switching) {
     svg("text", { class: "name", x: 12, y: 24 }, clip(name, 22 - product.length), svg("tspan", { class: "small", dx: 6 }, product)),
     svg("text", { class: "small", x: 12, y: 42 }, contents),
     takes_writes && svg("g", { class: "badge", transform: `translate(${box.width - 92} -8)` },
-      svg("rect", { width: 84, height: 17, rx: 8.5 }), svg("text", { x: 42, y: 12 }, switching ? "switching" : "takes writes")));
+      svg("rect", { width: 84, height: 17, rx: 8.5 }), svg("text", { x: 42, y: 12 }, badge)));
 }
 
 function drawPipeline(box, selected, live) {
@@ -95,7 +95,10 @@ export function map(overview, selected, live, room) {
     const flowing = live && (state === "streaming" || state === "copying");
     return svg("g", { class: `${toneOf(live && state)} ${flowing ? "" : "still"}` }, wire(from, link, across, false), wire(link, to, across, true));
   });
+  // Only the leader knows where writes go now.
+  const certain = live && overview.member === overview.cluster.leader;
   const switching = (name) => statuses.some((s) => s.state === "switching" && s.writes_to === name);
+  const badge = (name) => (!certain ? "took writes" : switching(name) ? "switching" : "takes writes");
   return h("nav", { id: "map", "aria-label": "Stores and pipelines" },
-    svg("svg", { width, height }, wires, stores.map((box) => drawStore(box, switching(box.store.name))), links.map((box) => drawPipeline(box, selected, live))));
+    svg("svg", { width, height }, wires, stores.map((box) => drawStore(box, badge(box.store.name))), links.map((box) => drawPipeline(box, selected, live))));
 }

@@ -37,11 +37,12 @@ export const prose = (text) => text.split(/`(syncer [^`]*)`/).map((part, i) => (
 
 const problemsShown = 3;
 
-export function problems(gate) {
+// problems leaves out the place of a problem that is about the whole pipeline.
+export function problems(gate, pipeline) {
   const hidden = gate.problems.length - problemsShown;
   return [
     gate.problems.slice(0, problemsShown).map(({ where, what, fix }) =>
-      h("p", {}, h("span", { class: "note" }, where, ": "), prose(what), h("span", { class: "fix" }, prose(fix)))),
+      h("p", {}, where !== `pipeline ${pipeline}` && h("span", { class: "note" }, where, ": "), prose(what), h("span", { class: "fix" }, prose(fix)))),
     hidden > 0 && note(`and ${hidden} more; `, h("code", {}, "syncer switch --dry-run"), " lists them all"),
   ];
 }

@@ -29,21 +29,21 @@ function heading({ status, switchable }, overview, live) {
 
 export function pipelineView(standing, { overview, live, sizes, findings, refresh }) {
   const { status } = standing;
+  const details = [shardsPanel(status, sizes, live, refresh), verificationPanel(status, findings, overview.now)];
   return [
     heading(standing, overview, live),
     trouble(status),
-    playbook(standing.playbook, status.error !== "" || status.state === "paused"),
+    playbook(standing.playbook, status),
     h("div", { id: "panels" },
       h("div", { class: "column" },
         h("div", { id: "charts" }, lagPanel(status, live), throughputPanel(status, live)),
-        shardsPanel(status, sizes, live, refresh),
-        verificationPanel(status, findings, overview.now)),
+        status.verification.remaining > 0 ? details.toReversed() : details,
+        ordersPanel(overview)),
       h("div", { class: "column" },
         copyPanel(status),
         standing.switchable && writesPanel(status, overview.now),
         readsPanel(standing.reads),
         sourcesPanel(status, live, overview.now),
-        clusterPanel(overview),
-        ordersPanel(overview))),
+        clusterPanel(overview))),
   ];
 }

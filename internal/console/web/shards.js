@@ -11,7 +11,7 @@ const cellsAcross = 64;
 
 const chosen = { table: 0, shard: null };
 
-const ratio = (shard, mean) => (shard.rows === null || !mean ? "" : `${(shard.rows / mean).toFixed(2)}×`);
+const ratio = ({ rows }, mean) => (rows === null || !mean ? "" : `${(rows / mean).toFixed(rows < 10 * mean ? 2 : 0)}×`);
 
 function bars(shards, mean, lagOf) {
   const most = Math.max(...shards.map((shard) => shard.rows));
@@ -24,6 +24,11 @@ function shade({ rows, skewed }, mean) {
   if (rows === null) return "unknown";
   if (skewed) return "skewed";
   return `fill${rows === 0 ? 0 : 1 + [0.5, 0.85, 1.15].filter((limit) => rows > limit * mean).length}`;
+}
+
+function describe(shard, mean) {
+  const size = shard.rows === null ? "no answer" : plural(shard.rows, "row");
+  return [`${shard.table} in database ${shard.database}: ${size}`, shard.rows > 0 && `, ${ratio(shard, mean)} the mean`];
 }
 
 function grid(shards, mean, lagOf, refresh) {
@@ -54,7 +59,7 @@ function grid(shards, mean, lagOf, refresh) {
         h("span", {}, database !== null && lagOf?.(database)),
       ])),
     h("div", { class: "legend" },
-      h("output", {}, picked ? `${picked.table} in database ${picked.database}: ${count(picked.rows)} rows ${ratio(picked, mean)}` : "Point at a shard, or use the arrow keys."),
+      h("output", {}, picked ? describe(picked, mean) : "Point at a shard, or use the arrow keys."),
       h("span", {}, "empty", [0, 1, 2, 3, 4].map((level) => h("i", { class: `fill${level}` })), "fuller", h("i", { class: "skewed" }), "skewed")),
   ];
 }
@@ -71,7 +76,7 @@ function summary({ shards, route, key }, known, mean) {
 }
 
 export function shardsPanel(status, sizes, live, refresh) {
-  if (!sizes) return panel("shards", "Rows per shard", null, note("Not known yet."));
+  if (!sizes) return panel("shards", "Rows per shard", null, note("Not known."));
   if (sizes.tables.length === 0) return null;
   const shown = sizes.tables[chosen.table] ?? sizes.tables[0];
   const known = shown.shards.filter((shard) => shard.rows !== null);

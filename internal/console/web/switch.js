@@ -21,14 +21,14 @@ function outcome({ outcome, error, pause_seconds, pipeline }) {
   return h("div", { id: "outcome", class: `notice ${tone}`, role: "alert" }, h("h2", {}, title), h("p", {}, text), error && h("p", {}, prose(error)));
 }
 
-function gateList(gates, skippable, skipped, toggle) {
+function gateList({ gates, pipeline }, skippable, skipped, toggle) {
   const [passed, held] = [true, false].map((want) => gates.filter((gate) => (gate.verdict === "passed") === want));
   const skip = ({ name }) => (skippable.includes(name)
     ? h("label", {}, h("input", { type: "checkbox", checked: skipped.has(name), disabled: !toggle, onchange: () => toggle(name) }), " Skip, on the record")
     : note("This gate cannot be skipped."));
   return [
     h("ul", { id: "held", class: "gates" }, held.map((gate) =>
-      h("li", { id: `gate-${gate.name}` }, chip(gate.verdict), h("b", {}, gate.name), h("div", {}, problems(gate), skip(gate))))),
+      h("li", { id: `gate-${gate.name}` }, chip(gate.verdict), h("b", {}, gate.name), h("div", {}, problems(gate, pipeline.name), skip(gate))))),
     h("ul", { id: "passed", class: "gates" }, passed.map((gate) => h("li", {}, chip(gate.verdict), h("b", {}, gate.name), note(gate.reason)))),
   ];
 }
@@ -50,6 +50,8 @@ export function switchWrites({ name, from, to, direction, cutover }, skippable) 
       const reply = await request(name, { to, dry_run, skip_gates: [...skipped] });
       if (number !== asked) return;
       [report, busy] = [reply, ""];
+      // A gate that has come to pass shows no box, so it must not stay skipped unseen.
+      for (const gate of report.gates) if (gate.verdict === "passed") skipped.delete(gate.name);
       if (report.outcome === "ready" || report.outcome === "refused") redraw(!dry_run);
       else draw({ body: outcome(report), dismiss: "Close", insist: !dry_run });
     } catch (failure) {
@@ -72,10 +74,10 @@ export function switchWrites({ name, from, to, direction, cutover }, skippable) 
   function redraw(insist) {
     const ready = report?.outcome === "ready";
     const verdict = busy ? h("b", {}, `The ${busy} is under way…`)
-      : h("b", { class: ready ? "good" : "bad" }, ready ? "The dry run has passed." : `Refused, and nothing has changed; ${report.error}.`);
+      : h("b", { class: ready ? "good" : "bad" }, ready ? "The dry run has passed." : `Not ready; ${report.error}. Nothing has changed.`);
     const body = [
       h("p", { id: "verdict", role: "status" }, verdict, h("button", { type: "button", disabled: busy === "switch", onclick: () => send(true) }, "Check again")),
-      report && gateList(report.gates, skippable, skipped, busy !== "switch" && toggle),
+      report && gateList(report, skippable, skipped, busy !== "switch" && toggle),
       h("div", { id: "consent" },
         h("p", {}, `Both stores will refuse writes for a moment. Then ${to} takes them, ${from} goes on refusing them, and changes flow from ${to} to ${from}.`,
           !cutover.armed && " The tables are not armed yet: that comes first, and can hold up their users."),

@@ -12,7 +12,8 @@ function causeAndRemedy(error, otherwise) {
   return h("dl", {}, faults.map((fault) => {
     const at = fault.lastIndexOf(remedyMark);
     const [cause, remedy] = at < 0 ? [fault, otherwise] : [fault.slice(0, at), fault.slice(at + remedyMark.length)];
-    return [h("dt", {}, "Cause"), h("dd", { class: "cause" }, prose(cause)), remedy && [h("dt", {}, "Remedy"), h("dd", { class: "remedy" }, prose(remedy))]];
+    // The cause may quote a key, which must not be able to pose as a command.
+    return [h("dt", {}, "Cause"), h("dd", { class: "cause" }, cause), remedy && [h("dt", {}, "Remedy"), h("dd", { class: "remedy" }, prose(remedy))]];
   }));
 }
 

@@ -32,10 +32,12 @@ function differences(list, remaining, name) {
   ];
 }
 
-export function verificationPanel({ name, verification }, findings, now) {
+export function verificationPanel(status, findings, now) {
+  // The counts and the lists must be of one moment.
+  const { name, verification } = findings?.pipeline ?? status;
   const { clean_passes, remaining, suspended } = verification;
   return panel("verification", "Verification",
     remaining > 0 ? h("span", { class: "warn" }, plural(remaining, "open difference")) : `${plural(clean_passes, "clean full pass", "clean full passes")} in a row`,
-    suspended && h("p", { class: "bad" }, `Repairs are suspended: ${suspended}. `, h("code", {}, `syncer differences ${name} --acknowledge`), " lifts that."),
-    findings ? [passes(findings, now), differences(findings.differences, remaining, name)] : note("Not known yet."));
+    suspended && h("p", { class: "bad" }, `Repairs are suspended: ${suspended}.`, h("span", { class: "fix" }, h("code", {}, `syncer differences ${name} --acknowledge`))),
+    findings ? [passes(findings, now), differences(findings.differences, remaining, name)] : note("Not known."));
 }
