@@ -7,6 +7,8 @@ import { toneOf } from "./parts.js";
 const storeBox = { width: 164, height: 54 };
 const pipelineBox = { width: 138, height: 40 };
 const margin = 12;
+const leastGap = 24;
+const leastScale = 0.75;
 const kinds = { mysql: ["MySQL", "table"], kafka: ["Kafka", "topic"], elasticsearch: ["Elasticsearch", "index", "indexes"] };
 
 // ends gives a pipeline's stores as the file has them, so that a switch turns arrows and moves no box.
@@ -28,10 +30,11 @@ function rank(stores, statuses) {
 // place sets the centre of each box, with the ranks from left to right if there is room, and else downwards.
 function place(boxes, room) {
   const ranks = Object.values(Object.groupBy(boxes, (box) => box.rank));
-  const spare = (room - 2 * margin - ranks.reduce((sum, [box]) => sum + box.width, 0)) / (ranks.length - 1);
-  const across = spare >= 24;
+  const filled = 2 * margin + ranks.reduce((sum, [box]) => sum + box.width, 0);
+  const scale = Math.min(1, room / (filled + leastGap * (ranks.length - 1)));
+  const across = scale >= leastScale;
   const [along, beside, length, breadth] = across ? ["x", "y", "width", "height"] : ["y", "x", "height", "width"];
-  const gap = across ? Math.min(spare, 90) : 22;
+  const gap = across ? Math.min((room / scale - filled) / (ranks.length - 1), 90) : leastGap;
   const pitch = storeBox[breadth] + margin;
   const size = { [length]: margin, [breadth]: pitch * Math.max(...ranks.map((r) => r.length)) + margin };
   for (const boxesOfRank of ranks) {
@@ -42,7 +45,7 @@ function place(boxes, room) {
     size[length] += boxesOfRank[0][length] + gap;
   }
   size[length] += margin - gap;
-  return { ...size, across };
+  return { ...size, across, scale: across ? scale : 1 };
 }
 
 function wire(from, to, across, arrow) {
@@ -88,7 +91,7 @@ function drawPipeline(box, selected, live) {
 export function map(overview, selected, live, room) {
   const statuses = overview.pipelines.map((p) => p.status);
   const [stores, links] = rank(overview.stores, statuses);
-  const { width, height, across } = place([...stores, ...links], room);
+  const { width, height, across, scale } = place([...stores, ...links], room);
   const wires = links.map((link) => {
     const { direction, state } = link.status;
     const [from, to] = direction === "reverse" ? [link.to, link.from] : [link.from, link.to];
@@ -100,5 +103,6 @@ export function map(overview, selected, live, room) {
   const switching = (name) => statuses.some((s) => s.state === "switching" && s.writes_to === name);
   const badge = (name) => (!certain ? "took writes" : switching(name) ? "switching" : "takes writes");
   return h("nav", { id: "map", "aria-label": "Stores and pipelines" },
-    svg("svg", { width, height }, wires, stores.map((box) => drawStore(box, badge(box.store.name))), links.map((box) => drawPipeline(box, selected, live))));
+    svg("svg", { width: Math.floor(width * scale), height: height * scale, viewBox: `0 0 ${width} ${height}` },
+      wires, stores.map((box) => drawStore(box, badge(box.store.name))), links.map((box) => drawPipeline(box, selected, live))));
 }
