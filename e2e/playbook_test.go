@@ -169,6 +169,9 @@ func TestExampleServiceRunsThroughThePlaybook(t *testing.T) {
 	if err := p.crowd.Stop(); err != nil {
 		t.Fatal(err)
 	}
+	if strings.Contains(p.node.Log(), "Deadlock found") {
+		t.Error("a deadlock with a dual write has ended the flow")
+	}
 	requests, _ := p.crowd.Requests()
 	t.Logf("%d requests and %d orders", requests, len(p.crowd.Paid()))
 

@@ -10,7 +10,7 @@ import (
 )
 
 // MySQL's numbers for the errors that a kit acts on.
-const errDuplicate, errDeadlock = 1062, 1213
+const errDuplicate, errLockTimeout, errLockTableFull, errDeadlock = 1062, 1205, 1206, 1213
 
 func isFenced(err error) bool   { return mysqlconn.Code(err) == cutover.ErrorNumber }
 func isDeadlock(err error) bool { return mysqlconn.Code(err) == errDeadlock }
@@ -27,7 +27,7 @@ type Reader struct {
 	at   At
 	side cutover.Side
 	on   querier
-	// doomed is an error after which nothing more may run. MySQL has ended a deadlock's
+	// doomed is an error after which nothing more may run. MySQL may have ended the
 	// transaction, so that any further statement would commit by itself.
 	doomed error
 }
@@ -38,7 +38,8 @@ func (at At) reader(s cutover.Side) *Reader { return &Reader{at: at, side: s, on
 func (r *Reader) Store() string { return r.at.table.kit.sides[r.side].Name }
 
 func (r *Reader) note(err error) error {
-	if isFenced(err) || isDeadlock(err) {
+	switch mysqlconn.Code(err) {
+	case cutover.ErrorNumber, errDeadlock, errLockTimeout, errLockTableFull:
 		r.doomed = err
 	}
 	return err

@@ -190,6 +190,27 @@ func TestDeadlocksVictimRunsAgainAndNothingCommitsByItself(t *testing.T) {
 	r.want(t, "6 0")
 }
 
+func TestSwallowedLockTimeoutCommitsNothing(t *testing.T) {
+	r := newRig(t, "")
+	holder, err := r.old.BeginTx(t.Context(), nil)
+	if err == nil {
+		defer func() { _ = holder.Rollback() }()
+		_, err = holder.ExecContext(t.Context(), "SELECT n FROM counters WHERE id = 2 FOR UPDATE")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = Write(t.Context(), r.at, func(ctx context.Context, tx *Tx) error {
+		_, _ = tx.Exec(ctx, "SET innodb_lock_wait_timeout = 1")
+		_ = count(2)(ctx, tx)
+		return count(1)(ctx, tx)
+	})
+	if err == nil {
+		t.Error("the write has succeeded")
+	}
+	r.want(t, "0 0")
+}
+
 func TestDualWritePassesTheFenceAndNeverFailsTheRequest(t *testing.T) {
 	r := newRig(t, "dual_write: true")
 	r.arm(t)

@@ -28,7 +28,7 @@ type Box[K any] struct {
 }
 
 // Put writes a message into a table with the columns id, the key, kind and payload.
-// The key must be the transaction's.
+// The last two must be text columns, and the key must be the transaction's.
 func (b Box[K]) Put(ctx context.Context, tx *shardkit.Tx, key K, m Message) error {
 	_, err := tx.Exec(ctx, fmt.Sprintf("INSERT INTO {%s} (id, %s, kind, payload) VALUES (?, ?, ?, ?)", b.Table, mysqlconn.QuoteName(b.KeyColumn)),
 		m.ID, key, m.Kind, m.Payload)
