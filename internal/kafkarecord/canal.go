@@ -23,7 +23,7 @@ var (
 	jdbcByKind   = map[change.Kind]int{
 		change.Int: -5, change.Uint: 3, change.Decimal: 3, change.Float: 7, change.Double: 8, change.Bit: -7,
 		change.Year: 12, change.Enum: 4, change.Set: -7, change.Date: 91, change.Time: 92, change.DateTime: 93,
-		change.Timestamp: 93, change.Text: 2005, change.Binary: 2004, change.Geometry: -2, change.JSON: 12,
+		change.Timestamp: 93, change.Text: 2005, change.Binary: 2004, change.Geometry: 2004, change.JSON: 12,
 	}
 )
 

@@ -75,7 +75,7 @@ func debeziumField(c column, format Format) (f field, err error) {
 		semantic("struct", "io.debezium.data.geometry.Geometry", appendGeometry, nil)
 		if f.connect.Fields = []connectSchema{required("wkb", "bytes"), optional("srid", "int32")}; c.Base() == "point" {
 			f.connect.Name, f.write = "io.debezium.data.geometry.Point", appendPoint
-			f.connect.Fields = append(f.connect.Fields, required("x", "double"), required("y", "double"))
+			f.connect.Fields = []connectSchema{required("x", "double"), required("y", "double"), optional("wkb", "bytes"), optional("srid", "int32")}
 		}
 	}
 	f.connect.Field, f.connect.Optional = c.Name, !c.notNull

@@ -85,8 +85,8 @@ func TestTypesAreMappedAsDebeziumAndCanalMapThem(t *testing.T) {
 		{"varbinary(9)", "\x05\n$\xff\xfe", `"BQok//4="`, "bytes", `"\u0005\n$ÿþ"`, 2004},
 		{"json", "{\"a\": 1.0}\x00leaf types", `"{\"a\": 1.0}"`, "string io.debezium.data.Json", `"{\"a\": 1.0}"`, 12},
 		{"vector(2)", "\x00\x00\x80\x3f\x00\x00\xc0\x7f", `[1.0,null]`, "array io.debezium.data.FloatVector", "", 2004},
-		{"geometry", "\xe6\x10\x00\x00" + point, `{"wkb":"AQEAAAAAAAAAAADwPwAAAAAAAABA","srid":4326}`, "struct io.debezium.data.geometry.Geometry", "", -2},
-		{"point", "\x00\x00\x00\x00" + point, `{"wkb":"AQEAAAAAAAAAAADwPwAAAAAAAABA","srid":null,"x":1.0,"y":2.0}`, "struct io.debezium.data.geometry.Point", "", -2},
+		{"geometry", "\xe6\x10\x00\x00" + point, `{"wkb":"AQEAAAAAAAAAAADwPwAAAAAAAABA","srid":4326}`, "struct io.debezium.data.geometry.Geometry", "", 2004},
+		{"point", "\x00\x00\x00\x00" + point, `{"wkb":"AQEAAAAAAAAAAADwPwAAAAAAAABA","srid":null,"x":1.0,"y":2.0}`, "struct io.debezium.data.geometry.Point", "", 2004},
 	} {
 		_, value := encode(t, encoderOf(t, Format{Schemas: true}, "`v` "+c.column), sink.Record{Row: rowOf(c.value)})
 		var got struct {
@@ -103,6 +103,15 @@ func TestTypesAreMappedAsDebeziumAndCanalMapThem(t *testing.T) {
 		if !strings.Contains(value, `"data":[{"id":"7","v":`+c.canal) || !strings.Contains(value, fmt.Sprintf(`"sqlType":{"id":4,"v":%d}`, c.jdbc)) {
 			t.Errorf("%s: %s, want %s as %d", c.column, value, c.canal, c.jdbc)
 		}
+	}
+}
+
+func TestAPointsSchemaHasDebeziumsFields(t *testing.T) {
+	_, value := encode(t, encoderOf(t, Format{Schemas: true}, "`v` point"), sink.Record{Row: rowOf("")})
+	const want = `[{"type":"double","optional":false,"field":"x"},{"type":"double","optional":false,"field":"y"},` +
+		`{"type":"bytes","optional":true,"field":"wkb"},{"type":"int32","optional":true,"field":"srid"}]`
+	if !strings.Contains(value, want) {
+		t.Errorf("%s\nlacks %s", value, want)
 	}
 }
 
