@@ -4,6 +4,7 @@ package main
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -17,13 +18,31 @@ func runWith(t *testing.T, out io.Writer, args string) error {
 }
 
 func TestSoakEveryWorkloadRunsAndIsReported(t *testing.T) {
+	const args = "-replica 500 -latency-for 1s"
 	var out strings.Builder
-	if err := runWith(t, &out, "-replica 500 -latency-for 1s"); err != nil {
+	if err := runWith(t, &out, args); err != nil {
 		t.Fatal(err)
 	}
-	for line, want := range map[string]int{"\n  floor ": 3, "\n  syncer ": 3, "\n  replica ": 2, "\n  p50 ": 1} {
-		if got := strings.Count(out.String(), line); got != want {
-			t.Errorf("%q appears %d times, want %d:\n%s", line, got, want, &out)
+	sections := map[string]string{}
+	for section := range strings.SplitSeq(out.String(), "\n\n") {
+		name, _, _ := strings.Cut(section, " (goal: ")
+		sections[name] = section
+	}
+	s, _ := parseFlags(strings.Fields(args))
+	for _, name := range s.workloads {
+		lines := []string{"floor", "syncer"}
+		switch {
+		case name == latencyWorkload || name == sellerWorkload:
+			lines = []string{"p50"}
+		case slices.ContainsFunc(switchWorkloads, func(w switchWorkload) bool { return w.name == name }):
+			lines = []string{"slowest write"}
+		case slices.ContainsFunc(workloads, func(w workload) bool { return w.name == name && !w.isCopy() }):
+			lines = append(lines, "replica")
+		}
+		for _, line := range lines {
+			if strings.Count(sections[name], "\n  "+line+" ") != 1 {
+				t.Errorf("%s does not have one line for %q:\n%s", name, line, &out)
+			}
 		}
 	}
 }
