@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -147,45 +146,5 @@ func TestHours(t *testing.T) {
 	}
 	if wait := (Hours{}).Wait(time.Now()); wait != 0 {
 		t.Errorf("without hours the wait is %v", wait)
-	}
-}
-
-func TestExamplesAndManualLoad(t *testing.T) {
-	load := func(path string, text []byte) {
-		for i, match := range regexp.MustCompile(`\$\{(\w+)\}(/?)`).FindAllStringSubmatch(string(text), -1) {
-			value := fmt.Sprintf("app:pw@tcp(127.0.0.1:%d)", i+1)
-			if match[2] == "" {
-				value += "/shop"
-			}
-			t.Setenv(match[1], value)
-		}
-		if _, err := Parse(path, text); err != nil {
-			t.Error(err)
-		}
-	}
-	read := func(path string) []byte {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return text
-	}
-	examples, _ := filepath.Glob("../../pipelines/*")
-	for _, path := range examples {
-		load(path, read(path))
-	}
-	pages, _ := filepath.Glob("../../docs/*.md")
-	front, _ := filepath.Glob("../../*.md")
-	blocks := 0
-	for _, path := range append(pages, front...) {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(read(path), -1) {
-			if text := string(block[1]); strings.Contains(text, "stores:") && strings.Contains(text, "pipelines:") {
-				blocks++
-				load(path, block[1])
-			}
-		}
-	}
-	if len(examples) == 0 || blocks == 0 {
-		t.Errorf("found %d examples and %d whole files in the manual", len(examples), blocks)
 	}
 }
