@@ -26,8 +26,7 @@ func newInitCommand() *cobra.Command {
 		Short: "Write a commented starting file from a live database",
 		Long: "Write a pipeline file for the tables of the database whose DSN is in an environment variable.\n" +
 			"The file names only the variables, so it holds no password. An existing file is never overwritten.",
-		Example: "  export OLD_DSN='user:password@tcp(host:3306)/shop'\n  syncer init pipeline.yaml --to SHARD0_DSN,SHARD1_DSN",
-		Args:    cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1),
 	}
 	var request starter.Request
 	cmd.Flags().StringVar(&request.From, "from", "OLD_DSN", "the `variable` that holds the source's DSN")

@@ -22,10 +22,10 @@ const defaultListen = "127.0.0.1:7420"
 // --credentials and --json, and gives the client's errors their exit status.
 func remote(cmd *cobra.Command, run func(cmd *cobra.Command, client *api.Client, args []string) error) *cobra.Command {
 	addJSONFlag(cmd)
-	server := cmd.Flags().String("server", "", "`URL` of any member (default $SYNCER_SERVER, or http://"+defaultListen+")")
-	dir := cmd.Flags().String("credentials", "", "`directory` with an operator's certificate or the token (default $SYNCER_CREDENTIALS)")
+	cmd.Flags().String("server", "", "`URL` of any member (default $SYNCER_SERVER, or http://"+defaultListen+")")
+	cmd.Flags().String("credentials", "", "`directory` with an operator's certificate or the token (default $SYNCER_CREDENTIALS)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		client, err := newClient(cmp.Or(*server, os.Getenv("SYNCER_SERVER")), cmp.Or(*dir, os.Getenv("SYNCER_CREDENTIALS")))
+		client, err := clientOf(cmd)
 		if err != nil {
 			return exitWith(exitUsage, err)
 		}
@@ -37,7 +37,9 @@ func remote(cmd *cobra.Command, run func(cmd *cobra.Command, client *api.Client,
 	return cmd
 }
 
-func newClient(server, dir string) (*api.Client, error) {
+func clientOf(cmd *cobra.Command) (*api.Client, error) {
+	server := cmp.Or(cmd.Flag("server").Value.String(), os.Getenv("SYNCER_SERVER"))
+	dir := cmp.Or(cmd.Flag("credentials").Value.String(), os.Getenv("SYNCER_CREDENTIALS"))
 	name := ""
 	if current, err := user.Current(); err == nil {
 		name = current.Username

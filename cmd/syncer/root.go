@@ -5,58 +5,58 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
-// verbs lists the commands in the order that help shows them.
-func verbs() []*cobra.Command {
-	return []*cobra.Command{
-		newDemoCommand(),
-		newInitCommand(),
-		newCheckCommand(),
-		newPlanCommand(),
-		newRunCommand(),
-		newStatusCommand(),
-		newWaitCommand(),
-		newVerifyCommand(),
-		newDifferencesCommand(),
-		newKeptCommand(),
-		newReadsCommand(),
-		newArmCommand(),
-		newDisarmCommand(),
-		newSwitchCommand(),
-		newFinishCommand(),
-		newPauseCommand(),
-		newResumeCommand(),
-		newRecopyCommand(),
-		newDeadLettersCommand(),
-		newDDLCommand(),
-		newRateCommand(),
-		newRouteCommand(),
-		newClusterCommand(),
-		newCredentialsCommand(),
-		newAuditCommand(),
+func newRoot(stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "syncer",
+		Short:         "Move a live MySQL database onto shards and keep it in step",
+		Version:       thisBuild().String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	addLogFlags(root)
+	group := func(title string, verbs ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, verb := range verbs {
+			verb.GroupID = title
+			root.AddCommand(verb)
+		}
+	}
+	group("Prepare", newDemoCommand(), newInitCommand(), newCheckCommand(), newPlanCommand(), newRouteCommand())
+	group("Run", newRunCommand(), newStatusCommand(), newWaitCommand(), newPauseCommand(), newResumeCommand(),
+		newRateCommand(), newDDLCommand(), newRecopyCommand(), newDeadLettersCommand())
+	group("Verify", newVerifyCommand(), newDifferencesCommand(), newKeptCommand())
+	group("Cut over", newReadsCommand(), newArmCommand(), newDisarmCommand(), newSwitchCommand(), newFinishCommand())
+	group("Cluster", newClusterCommand(), newCredentialsCommand(), newAuditCommand())
+	root.AddCommand(newSchemaCommand(), newVersionCommand())
+	root.InitDefaultCompletionCmd()
+	eachVerb(root, func(cmd *cobra.Command) {
+		addExamples(cmd)
+		addCompletion(cmd)
+		defaultToNo(cmd)
+	})
+	return root
+}
+
+// Help lists the verbs in the order of a migration.
+func init() { cobra.EnableCommandSorting = false }
+
+func eachVerb(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, sub := range cmd.Commands() {
+		eachVerb(sub, visit)
 	}
 }
 
 // execute runs one command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := &cobra.Command{
-		Use:           "syncer",
-		Short:         "Move a live MySQL database onto shards and keep it in step",
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	addLogFlags(root)
-	root.AddCommand(verbs()...)
+	root := newRoot(stdout, stderr)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	defaultToNo(root)
-
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -74,9 +74,6 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 // defaultToNo gives exitNo to every error that a verb returns without a status.
 func defaultToNo(cmd *cobra.Command) {
-	for _, sub := range cmd.Commands() {
-		defaultToNo(sub)
-	}
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			err := run(cmd, args)
@@ -86,11 +83,4 @@ func defaultToNo(cmd *cobra.Command) {
 			return exitWith(exitNo, err)
 		}
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

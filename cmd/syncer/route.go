@@ -40,7 +40,6 @@ func newRouteCommand() *cobra.Command {
 		Long: "Print the database and table of each shard key, without connecting to anything.\n" +
 			"Give keys as the application sees them: numbers in decimal, text in UTF-8, an ENUM as its label.\n" +
 			"For a route over several columns, put commas between their values.",
-		Example:            "  syncer route pipeline.yaml new orders 42 -7 18446744073709551615",
 		DisableFlagParsing: true, // parseKeyArguments does it
 	}
 	addJSONFlag(cmd)

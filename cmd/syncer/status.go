@@ -3,12 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"text/tabwriter"
 	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"syncer/internal/api"
@@ -39,10 +37,9 @@ func newStatusCommand() *cobra.Command {
 
 // watchStatus outlasts a node that is restarting.
 func watchStatus(cmd *cobra.Command, client *api.Client, args []string) error {
-	out, isFile := cmd.OutOrStdout().(*os.File)
 	for {
 		heading := time.Now().Format(time.TimeOnly) + "\n"
-		if isFile && isatty.IsTerminal(out.Fd()) {
+		if isTerminal(cmd.OutOrStdout()) {
 			heading = "\x1b[H\x1b[2J" + heading
 		}
 		if _, err := showStatus(cmd, client, args, heading); err != nil && cmd.Context().Err() == nil {

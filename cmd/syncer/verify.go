@@ -74,8 +74,10 @@ func runVerify(cmd *cobra.Command, client *api.Client, name string, request veri
 	if pass.Rows > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "joining the pass that began at %s; --restart begins anew\n", pass.StartedAt.Format(time.RFC3339))
 	}
-	bar := newProgressBar(cmd.ErrOrStderr())
-	result, err := awaitPass(cmd.Context(), client, name, pass.ID, bar.show)
+	bar := newProgress(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()))
+	result, err := awaitPass(cmd.Context(), client, name, pass.ID, func(pass verify.Report, status node.Status) {
+		bar.show(pass.Rows, pass.Estimate, describePass(pass, status))
+	})
 	if bar.clear(); err != nil {
 		return err
 	}

@@ -3,49 +3,21 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
-
-	"github.com/mattn/go-isatty"
 
 	"syncer/internal/node"
 	"syncer/verify"
 )
 
-// progressBar redraws one line on a terminal, and elsewhere prints one now and then.
-type progressBar struct {
-	out      io.Writer
-	terminal bool
-	shownAt  time.Time
-}
-
-func newProgressBar(out io.Writer) *progressBar {
-	file, ok := out.(*os.File)
-	return &progressBar{out: out, terminal: ok && isatty.IsTerminal(file.Fd()), shownAt: time.Now()}
-}
-
-func (b *progressBar) show(pass verify.Report, status node.Status) {
-	const width, logEvery = 24, 5 * time.Second
-	share := min(float64(pass.Rows)/float64(max(pass.Estimate, 1)), 0.99)
-	line := fmt.Sprintf("[%-*s] %2.0f%%  %d rows, %d differences", width, strings.Repeat("#", int(share*width)), 100*share, pass.Rows, pass.Found)
+func describePass(pass verify.Report, status node.Status) string {
+	text := fmt.Sprintf("%d rows, %d differences", pass.Rows, pass.Found)
 	if status.Activity != "" {
-		line += "; " + status.Activity
+		return text + "; " + status.Activity
 	} else if pass.Rows == 0 {
-		line += "; the pipeline is " + string(status.State)
+		return text + "; the pipeline is " + string(status.State)
 	}
-	if b.terminal {
-		fmt.Fprintf(b.out, "\r\x1b[?7l%s\x1b[K\x1b[?7h", line) // Without wrapping, so that one line is all there is to redraw.
-	} else if time.Since(b.shownAt) >= logEvery {
-		fmt.Fprintln(b.out, line)
-		b.shownAt = time.Now()
-	}
-}
-
-func (b *progressBar) clear() {
-	if b.terminal {
-		fmt.Fprint(b.out, "\r\x1b[K")
-	}
+	return text
 }
 
 func printPass(w io.Writer, name string, r verifyResult) {
