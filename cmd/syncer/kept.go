@@ -28,6 +28,9 @@ func newKeptCommand() *cobra.Command {
 			if err != nil {
 				return exitWith(exitUsage, err)
 			}
+			if len(p.To.MySQL) == 0 {
+				return exitWith(exitUsage, fmt.Errorf("pipeline %s writes store %s, and only a MySQL store keeps what repairs replace", p.Name, p.To.Name))
+			}
 			since := time.Unix(0, 0)
 			if within < 0 {
 				return exitWith(exitUsage, errors.New("--within cannot be negative"))

@@ -46,7 +46,7 @@ func printPass(w io.Writer, name string, r verifyResult) {
 		fmt.Fprintf(w, "%d changed keys were known, back to %s\n", keys, r.ChangesSince.Format(time.RFC3339))
 	}
 	if r.Repaired > 0 {
-		fmt.Fprintf(w, "to see what was removed or overwritten: syncer kept FILE %s\n", name)
+		fmt.Fprintf(w, "a MySQL target keeps what was removed or overwritten: syncer kept FILE %s\n", name)
 	}
 	printVerification(w, name, r.Verification)
 }
