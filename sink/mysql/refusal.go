@@ -116,7 +116,7 @@ func (w *writer) refusal(key change.Row, cause error) error {
 	if !refused(cause) {
 		return cause
 	}
-	where := "target table " + w.Source.String()
+	where := "target table " + w.String()
 	if key != nil {
 		where += ", row " + w.Shape.DescribeKey(key)
 	}
