@@ -143,6 +143,8 @@ func describeCopy(c engine.CopyStatus) string {
 		return "-"
 	case !slices.ContainsFunc(c.Tables, func(t engine.TableStatus) bool { return t.Stage != engine.Copied }):
 		return "done"
+	case !slices.ContainsFunc(c.Tables, func(t engine.TableStatus) bool { return t.Stage != engine.Copied && t.Stage != engine.Indexing }):
+		return fmt.Sprintf("%d rows, building indexes", c.Rows)
 	}
 	text := fmt.Sprintf("%d of about %d rows", c.Rows, max(c.Rows, c.Estimate))
 	if c.SecondsLeft != nil {

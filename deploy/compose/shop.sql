@@ -19,3 +19,4 @@ SET SESSION cte_max_recursion_depth = 100000;
 INSERT INTO orders
 WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
 SELECT i, CRC32(i) % 20000, i * 7 % 501, i % 3, 1 + i % 3, i * 37 % 50000 / 100, '2026-01-01' + INTERVAL i MINUTE FROM n;
+ANALYZE TABLE orders, regions;
