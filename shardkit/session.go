@@ -136,9 +136,10 @@ func pieceLength(s string) int {
 		return through(2, "*/")
 	case first == '\'', first == '"':
 		for i := 1; i < len(s); i++ {
-			if s[i] == '\\' {
+			switch s[i] {
+			case '\\':
 				i++
-			} else if s[i] == first {
+			case first:
 				return i + 1
 			}
 		}

@@ -42,8 +42,9 @@ func Open(c searchspec.Cluster) (*Client, error) {
 		MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second, DisableCompression: true,
 	}}
 	var err error
-	client.transport, err = elastictransport.New(elastictransport.Config{URLs: c.URLs, Transport: client.http, UserAgent: "syncer",
-		Username: c.User, Password: c.Password, APIKey: c.APIKey, MaxRetries: len(c.URLs)})
+	client.transport, err = elastictransport.NewClient(
+		elastictransport.WithURLs(c.URLs...), elastictransport.WithTransport(client.http), elastictransport.WithUserAgent("syncer"),
+		elastictransport.WithBasicAuth(c.User, c.Password), elastictransport.WithAPIKey(c.APIKey), elastictransport.WithMaxRetries(len(c.URLs)))
 	return client, err
 }
 

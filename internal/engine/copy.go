@@ -142,7 +142,7 @@ func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touc
 			}
 		}
 		if err := f.staged.add(p, o.Index, 0, nil, row); err != nil {
-			return f.misfit(p, row, "in "+o.Place.String(), err)
+			return f.misfit(p, row, "in "+o.String(), err)
 		}
 	}
 	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane, int) bool { return true })

@@ -107,7 +107,7 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 			at, err := p.place(&f.staged.scratch, h.row)
 			switch {
 			case err != nil:
-				return nil, nil, f.misfit(p, h.row, "in "+t.origins[h.origin].Place.String(), err)
+				return nil, nil, f.misfit(p, h.row, "in "+t.origins[h.origin].String(), err)
 			case at.row == nil || at.shard != d.Shard && at.shard != everyShard:
 			case winner.row != nil:
 				rival = t.origins[h.origin]

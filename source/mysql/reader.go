@@ -69,7 +69,7 @@ func (r *Reader) LastKey(ctx context.Context, at source.Place, shape *change.Tab
 
 // Scan implements source.Rows.
 func (r *Reader) Scan(ctx context.Context, at source.Place, shape *change.Table, within source.Range) ([]change.Row, bool, error) {
-	return mysqlrow.Scan(ctx, r.conn, rowsOf(at, shape), mysqlrow.Range(within))
+	return mysqlrow.Scan(ctx, r.conn, rowsOf(at, shape), within)
 }
 
 // Lookup implements source.Rows.

@@ -79,7 +79,7 @@ func (e *Encoder) Row(source Source, like change.Row) change.Row {
 		if field == nil {
 			field = json.RawMessage("null") // The column is newer than the document.
 		}
-		if c.Witness == 0 && !(known && bytes.Equal(field, e.appendValue(want, i, v))) {
+		if c.Witness == 0 && (!known || !bytes.Equal(field, e.appendValue(want, i, v))) {
 			v = otherThan(v, field)
 		}
 		row = row.Append(v)

@@ -132,7 +132,7 @@ func KeyPrint(def *schema.Table) string {
 	var parts []string
 	for _, name := range def.Key().Columns {
 		c := def.Column(name)
-		switch kind := c.Type.Kind(); kind { //nolint:exhaustive // The spelling of the others depends on the whole type.
+		switch kind := c.Type.Kind(); kind {
 		case change.Int, change.Uint:
 			parts = append(parts, c.Name+" integer")
 		case change.Text:
