@@ -16,7 +16,7 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
 	mkdir -p "$stage/$name/deploy"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$stage/$name/syncer" ./cmd/syncer
 	cp -R README.md CHANGELOG.md docs pipelines "$stage/$name"
-	cp deploy/syncer.service deploy/alerts.yaml deploy/dashboard.json "$stage/$name/deploy"
+	cp -R deploy/compose deploy/syncer.service deploy/alerts.yaml deploy/dashboard.json "$stage/$name/deploy"
 	tar -czf "$dist/$name.tar.gz" -C "$stage" "$name"
 	echo "$dist/$name.tar.gz"
 done
