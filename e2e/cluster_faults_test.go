@@ -58,8 +58,9 @@ func freezeInTransaction(t *testing.T, c *trio, leader *member) (time.Time, func
 		t.Fatal(err)
 	}
 	defer func() { _ = blocker.Rollback() }()
-	mysqltest.Eventually(t, "the locks", func() error { // It may be a deadlock's victim.
-		_, err := blocker.ExecContext(t.Context(), "DO (SELECT COUNT(address) FROM "+shard.String()+" FORCE INDEX (PRIMARY) FOR UPDATE)")
+	mysqltest.Eventually(t, "the locks", func() error {
+		// A deadlock's victim loses its transaction, and would hold no lock without a new one.
+		_, err := blocker.ExecContext(t.Context(), "BEGIN; DO (SELECT COUNT(address) FROM "+shard.String()+" FORCE INDEX (PRIMARY) FOR UPDATE)")
 		return err
 	})
 	c.awaitInTarget(t, "SELECT COUNT(*) FROM performance_schema.data_locks WHERE lock_status='WAITING' AND object_schema IN ('%s', '%s')", 1)
