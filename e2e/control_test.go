@@ -112,9 +112,9 @@ func TestChangedLayoutIsRefused(t *testing.T) {
 	s.from.Exec(t, "UPDATE items SET n=n+1")
 
 	changed := syncertest.File(t, file, s.from.DSN, s.to.DSN, "n")
-	wantMentions(t, syncertest.Run(t, "check", changed).Want(t, 0).Stdout, "put the earlier layout back")
+	wantMentions(t, syncertest.Run(t, "check", changed).Want(t, 1).Stdout, "put the earlier layout back")
 	filtered := syncertest.File(t, strings.Replace(file, "[items]", "[{name: items, filter: n > 1}]", 1), s.from.DSN, s.to.DSN, "id")
-	wantMentions(t, syncertest.Run(t, "check", filtered).Want(t, 0).Stdout, "syncer recopy move items")
+	wantMentions(t, syncertest.Run(t, "check", filtered).Want(t, 1).Stdout, "syncer recopy move items")
 	if out := syncertest.Run(t, "check", n.File).Want(t, 0).Stdout; strings.Contains(out, "will stop") {
 		t.Errorf("of the unchanged file, check says %s", out)
 	}

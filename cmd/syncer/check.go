@@ -33,9 +33,9 @@ func runCheck(cmd *cobra.Command, args []string) error {
 		return exitWith(exitUnreachable, fmt.Errorf("the check was interrupted: %w", err))
 	}
 	verdict, outcome := "ready to run", error(nil)
-	switch {
-	case len(found.Problems) > 0:
-		verdict, outcome = fmt.Sprintf("not ready, %d to fix", len(found.Problems)), exitWith(exitNo, nil)
+	switch toFix := len(found.Problems) + len(found.Stops); {
+	case toFix > 0:
+		verdict, outcome = fmt.Sprintf("not ready, %d to fix", toFix), exitWith(exitNo, nil)
 	case len(found.Unreachable) > 0:
 		verdict, outcome = "not every server could be checked", exitWith(exitUnreachable, nil)
 	}

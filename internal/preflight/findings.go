@@ -12,6 +12,7 @@ type severity uint8
 
 const (
 	problem severity = iota
+	stop
 	warning
 	unreachable
 )
@@ -54,7 +55,7 @@ func (f *findings) about(level severity, scope, noun, name string) func(...flaw)
 }
 
 func (f *findings) report() Report {
-	lists := [...][]fault.Problem{problem: {}, warning: {}, unreachable: {}}
+	lists := [...][]fault.Problem{problem: {}, stop: {}, warning: {}, unreachable: {}}
 	for _, found := range f.list {
 		p := fault.Problem{Where: found.scope + ", " + found.noun + " " + found.names[0], What: found.what, Fix: found.fix}
 		if len(found.names) > 1 {
@@ -63,7 +64,7 @@ func (f *findings) report() Report {
 		}
 		lists[found.severity] = append(lists[found.severity], p)
 	}
-	return Report{Problems: lists[problem], Warnings: lists[warning], Unreachable: lists[unreachable]}
+	return Report{Problems: lists[problem], Stops: lists[stop], Warnings: lists[warning], Unreachable: lists[unreachable]}
 }
 
 func abridge(names []string) string {

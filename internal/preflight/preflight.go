@@ -16,6 +16,8 @@ import (
 type Report struct {
 	// Problems need a person before anything may be written.
 	Problems []fault.Problem `json:"problems"`
+	// Stops will stop one pipeline that has begun. The others may run beside it.
+	Stops []fault.Problem `json:"stops"`
 	// Unreachable lists the servers that could not be checked, for a reason that may pass.
 	Unreachable []fault.Problem `json:"unreachable"`
 	// Warnings keep nothing from starting. Among them is whatever is wrong with a
@@ -34,7 +36,7 @@ func (r Report) Print(w io.Writer) {
 	for _, section := range []struct {
 		label    string
 		findings []fault.Problem
-	}{{"warning", r.Warnings}, {"unreachable", r.Unreachable}, {"problem", r.Problems}} {
+	}{{"warning", r.Warnings}, {"unreachable", r.Unreachable}, {"problem", r.Stops}, {"problem", r.Problems}} {
 		for _, p := range section.findings {
 			fmt.Fprintf(w, "%s: %s: %s\n  fix: %s\n", section.label, p.Where, p.What, p.Fix)
 		}

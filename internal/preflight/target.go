@@ -27,7 +27,7 @@ func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]b
 				"write to another database or other table names; a server cloned from the source needs a new auto.cnf"})
 		case s.begun(p, f.table.Name):
 			if flaws := redefined(f, s); flaws != nil {
-				j.about(warning, "pipeline "+p.Name, "table", f.table.Name)(flaws...)
+				j.about(stop, "pipeline "+p.Name, "table", f.table.Name)(flaws...)
 			} else if t == nil && s.server.may("SELECT", s.place) {
 				j.about(warning, scope(p.To), "table", s.String())(flaw{"it does not exist, though its copy has begun",
 					fmt.Sprintf("if it was dropped by hand, `syncer recopy %s %s` makes and fills it again", p.Name, f.table.Name)})
