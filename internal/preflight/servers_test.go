@@ -89,7 +89,7 @@ func TestUnreachableIsToldFromRefused(t *testing.T) {
 	wantFindings(t, report.Problems)
 	wantFindings(t, report.Warnings, "no usable key") // its copy may have begun
 
-	wantProblems(t, plain(t, source.DSN, fmt.Sprintf("nobody:wrong@tcp(%s)/x", target.Server.Addr())), "Access denied", "no usable key")
+	wantProblems(t, plain(t, source.DSN, fmt.Sprintf("root:wrong@tcp(%s)/x", target.Server.Addr())), "Access denied", "no usable key")
 }
 
 func TestSupportedVersions(t *testing.T) {
