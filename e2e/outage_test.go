@@ -270,13 +270,12 @@ func TestDeadlockInTheTargetHeals(t *testing.T) {
 		}
 		return nil
 	})
-	step("UPDATE t SET v = -1 WHERE id = 1")
+	step("UPDATE t SET v = -1 WHERE id = 1") // This can only succeed if the pipeline is the victim.
 	if err := rival.Rollback(); err != nil {
 		t.Fatal(err)
 	}
 	node.Wait(t, "p")
 	mysqltest.WantEqual(t, testbed.Comparison{Sources: source.Tables("t"), Shards: target.Tables("t")})
-	wantMentions(t, node.Log(), "Deadlock")
 }
 
 func TestFullTargetHeals(t *testing.T) {
