@@ -10,8 +10,8 @@ import (
 
 // A chunk is at most this many rows and about this many bytes.
 const (
-	chunkRows  = 16384
-	chunkBytes = 4 << 20
+	chunkRows  = 32768
+	chunkBytes = 6 << 20
 )
 
 // copyFrom copies the rows that one source server held when each table began.

@@ -17,7 +17,7 @@ const (
 	windowBudget = 8 << 20
 	// bulkRoom is how full the lanes may be for a window's rows to enter. It is
 	// small, so that live changes never queue behind much of the copy.
-	bulkRoom = 3 << 20
+	bulkRoom = 8 << 20
 )
 
 // window reads rows of one table consistently with the stream, with no lock and
