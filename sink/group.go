@@ -29,6 +29,9 @@ type Write struct {
 	// Row is nil for a delete. An insert followed by a delete is still a delete,
 	// since a chunk of the copy may have put the row there.
 	Row change.Row
+	// Changed has a bit for each column in which Row may differ from the target's row.
+	// It is zero unless the batch only updated the key, within the first 64 columns.
+	Changed uint64
 
 	expect uint64 // Guarded: the digest of the row that the first change replaced
 	origin int32  // Guarded, Forced: the source shard that Row came from
@@ -63,7 +66,35 @@ const writeCost = 128
 // Put folds in a change of a table with one source shard. A nil row deletes.
 func (g *Group) Put(key, row change.Row) {
 	w, _ := g.write(key)
+	w.Changed = 0
 	g.setRow(w, row)
+}
+
+// Update is Put for a row that the target is known to hold as before.
+func (g *Group) Update(key, before, row change.Row) {
+	w, first := g.write(key)
+	if changed := changedColumns(before, row); changed != 0 && (first || w.Changed != 0) {
+		w.Changed |= changed
+	} else {
+		w.Changed = 0
+	}
+	g.setRow(w, row)
+}
+
+// changedColumns returns zero if a bit would not fit.
+func changedColumns(before, after change.Row) (changed uint64) {
+	for bit := uint64(1); len(after) > 0; bit <<= 1 {
+		var old, now change.Value
+		old, before = before.Next()
+		if now, after = after.Next(); bytes.Equal(old, now) && (old == nil) == (now == nil) {
+			continue
+		}
+		if bit == 0 {
+			return 0
+		}
+		changed |= bit
+	}
+	return changed
 }
 
 // Merge folds in a change that one of several source shards made, from before to row.

@@ -68,6 +68,8 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 			} else if g := f.group(t, m.plan.out, shard); m.plan.guarded {
 				g.Merge(m.origin, m.key, m.before, m.row)
 				f.doubtOrder(t, g, m.key, false)
+			} else if !g.Patient && m.before != nil && m.row != nil {
+				g.Update(m.key, m.before, m.row)
 			} else {
 				g.Put(m.key, m.row)
 				f.doubtOrder(t, g, m.key, m.row == nil)

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"syncer/internal/fault"
@@ -33,8 +34,8 @@ func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, err
 		clear(l.writers)
 	}
 	c, err := l.try(ctx, batch, l.wary)
-	for tries := 1; !c.careful && refused(err) || mysqlconn.Code(err) == errDeadlock && tries < deadlockTries; tries++ {
-		careful := c.careful || refused(err)
+	for tries := 1; !c.careful && needsCare(err) || mysqlconn.Code(err) == errDeadlock && tries < deadlockTries; tries++ {
+		careful := c.careful || needsCare(err)
 		if _, err = l.conn.Exec(ctx, []byte("ROLLBACK")); err != nil {
 			break
 		}
@@ -50,6 +51,8 @@ func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, err
 	l.number, l.wary = l.number+1, c.surprised
 	return sink.Receipt{Number: l.number, Doubts: c.doubts}, nil
 }
+
+func needsCare(err error) bool { return refused(err) || errors.Is(err, errRowMissing) }
 
 // refused reports whether the server turned a statement down for good. It has then
 // undone that statement alone, and the connection is still usable.

@@ -41,6 +41,11 @@ func (c *commit) write(ctx context.Context, g *sink.Group) error {
 	if c.careful {
 		return c.putCarefully(ctx, g, w, steps, found)
 	}
+	if !g.Patient {
+		if steps.upserts, err = c.patch(ctx, w, steps.upserts); err != nil {
+			return err
+		}
+	}
 	if err := c.put(ctx, w, steps.upserts, true); err != nil {
 		return err
 	}
