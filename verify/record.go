@@ -44,6 +44,9 @@ type Record struct {
 	Unlisted int64        `json:"unlisted,omitempty"`
 	// Strikes counts the repairs of each row since a full pass last found it right.
 	Strikes map[string]int `json:"strikes,omitempty"`
+	// Thawed is the start of the last pass that was under way at an acknowledgement.
+	// Such passes may have read the strikes that it cleared, so theirs do not count.
+	Thawed time.Time `json:"thawed,omitzero"`
 
 	Running  map[Slot]Report `json:"running,omitempty"`
 	Finished map[Slot]Report `json:"finished,omitempty"`
@@ -116,7 +119,13 @@ func (r *Record) carryOver(report Report) {
 	whole := report.Error == "" && report.Mode == Full
 	strikes, listed := map[string]int{}, map[string]bool{}
 	var open []Difference
+	thawed := !r.Thawed.IsZero() && !report.StartedAt.After(r.Thawed)
 	for _, d := range report.Differences {
+		if thawed {
+			if d.Repairs = 0; d.Outcome == Frozen {
+				d.Outcome = Open
+			}
+		}
 		if listed[d.id()] = true; d.Outcome != Repaired {
 			open = append(open, d)
 		}
@@ -145,6 +154,11 @@ func (r Record) Acknowledged() Record {
 	r.Unacknowledged, r.Suspended, r.Strikes, r.Open = 0, "", nil, slices.Clone(r.Open)
 	for i := range r.Open {
 		r.Open[i].Outcome, r.Open[i].Repairs = Open, 0
+	}
+	for _, running := range r.Running {
+		if running.StartedAt.After(r.Thawed) {
+			r.Thawed = running.StartedAt
+		}
 	}
 	return r
 }

@@ -64,8 +64,9 @@ func (s *session) execIn(ctx context.Context, state statement.Session, text stri
 	enter := fmt.Sprintf("SET sql_mode = %d, explicit_defaults_for_timestamp = %t, time_zone = %s",
 		state.Mode, !state.ImplicitTimestamps, mysqlconn.QuoteText(cmp.Or(state.Offset, "+00:00")))
 	if !state.Time.IsZero() {
-		// MySQL truncates a double to microseconds; the last digit keeps it from falling short.
-		enter += fmt.Sprintf(", timestamp = %d.%06d4", state.Time.Unix(), state.Time.Nanosecond()/1000)
+		// MySQL reads a double, which is up to 0.12 µs off. The last digit keeps it within
+		// the same microsecond whether the server rounds or truncates.
+		enter += fmt.Sprintf(", timestamp = %d.%06d2", state.Time.Unix(), state.Time.Nanosecond()/1000)
 	}
 	err := s.exec(ctx, enter, text)
 	return cmp.Or(err, s.exec(ctx, "SET sql_mode = @usual_mode, explicit_defaults_for_timestamp = ON, time_zone = '+00:00'"))
