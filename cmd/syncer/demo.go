@@ -44,7 +44,7 @@ func newDemoCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().Int64Var(&rows, "rows", 400_000, "orders to start with")
+	cmd.Flags().Int64Var(&rows, "rows", 200_000, "orders to start with")
 	cmd.Flags().BoolVar(&fanOut, "fan-out", false, fmt.Sprintf("show instead a seller's list and a search following %d orders through Kafka; installs OpenSearch likewise", fanOutRows))
 	return cmd
 }
