@@ -88,10 +88,8 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 	}
 	defer cluster.Close()
 	stores := node.Stores{Connector: ends.Connector, Fence: ends.Fence, Examine: preflight.Cutover, Sizes: ends.Sizes, At: freezeAt(s.freezeFile)}
-	n := node.New(node.Config{File: s.file, Stores: stores, Cluster: cluster, Log: s.log, Once: s.once, NewFlow: func(c engine.Config) node.Flow {
-		c.Connect = ends.ForAttempt(c)
-		return engine.New(c)
-	}})
+	n := node.New(node.Config{File: s.file, Stores: stores, Cluster: cluster, Log: s.log, Once: s.once,
+		NewFlow: func(c engine.Config) node.Flow { return engine.New(c) }})
 	server := api.NewServer(n, s.credentials)
 	scheme := "http://"
 	if s.credentials != nil {

@@ -1,5 +1,5 @@
 // Package ends connects the two stores of a pipeline for the engine. It is the one
-// place that names concrete sources and sinks.
+// place that chooses sources and sinks, and of the product only cmd/syncer imports it.
 package ends
 
 import (
@@ -16,12 +16,9 @@ import (
 	mysqlsource "syncer/source/mysql"
 )
 
-// Connector returns the way to reach a pipeline's stores. Each call of it finds
-// the primaries anew.
-func Connector(p *config.Pipeline) engine.Connector { return ForAttempt(engine.Config{Pipeline: p}) }
-
-// ForAttempt is Connector for any kind of store, some of which need more of the attempt.
-func ForAttempt(cfg engine.Config) engine.Connector {
+// Connector returns the way to reach the stores of an attempt. Each call of it finds the
+// primaries anew. Between two MySQL stores it needs only cfg.Pipeline.
+func Connector(cfg engine.Config) engine.Connector {
 	return func(ctx context.Context) (*engine.Ends, error) {
 		c := &connection{pipeline: cfg.Pipeline, cfg: cfg}
 		c.ends = engine.Ends{Busy: c.busy, Close: c.close, TargetServers: c.targetServers}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"syncer/internal/fault"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 	"syncer/position"
 	"syncer/schema"
 )
@@ -108,7 +108,7 @@ func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables 
 		def, err := f.define(ctx, readers, tables[len(defs)])
 		if errors.Is(err, errNotYet) {
 			f.do(func() { f.awaiting = true })
-			err = pace.Sleep(ctx, 200*time.Millisecond)
+			err = wake.Sleep(ctx, 200*time.Millisecond)
 		} else {
 			defs = append(defs, def)
 		}

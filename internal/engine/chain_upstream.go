@@ -6,7 +6,7 @@ import (
 
 	"syncer/internal/config"
 	"syncer/internal/ddl"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 	"syncer/position"
 )
 
@@ -32,7 +32,7 @@ func (c *chain) withFlow(ctx context.Context, p *config.Pipeline, do func(contex
 			}
 		}
 		say(waitingFor(p))
-		if err := pace.Sleep(ctx, upstreamPoll); err != nil {
+		if err := wake.Sleep(ctx, upstreamPoll); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"syncer/internal/fault"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 	"syncer/sink"
 )
 
@@ -90,7 +90,7 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) erro
 			}
 		}
 	}
-	if err := pace.Sleep(ctx, pause); err != nil {
+	if err := wake.Sleep(ctx, pause); err != nil {
 		return err
 	}
 	for name, doubts := range byTable {

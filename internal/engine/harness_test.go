@@ -118,7 +118,7 @@ func (r *rig) halt() {
 }
 
 func (r *rig) connect(ctx context.Context) (*engine.Ends, error) {
-	e, err := ends.Connector(r.pipeline)(ctx)
+	e, err := ends.Connector(engine.Config{Pipeline: r.pipeline})(ctx)
 	if err != nil {
 		return nil, err
 	}

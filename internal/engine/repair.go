@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"syncer/internal/fault"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 	"syncer/sink"
 	"syncer/source"
 	"syncer/verify"
@@ -82,7 +82,7 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 			return size, conflict
 		}
 		doubts = left
-		if err := pace.Sleep(ctx, movePoll); err != nil {
+		if err := wake.Sleep(ctx, movePoll); err != nil {
 			return size, err
 		}
 	}

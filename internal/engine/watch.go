@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"syncer/internal/fault"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 	"syncer/source"
 )
 
@@ -51,7 +51,7 @@ func (f *Flow) watchSource(ctx context.Context, s *stream) error {
 				s.watch.skew = asked.Add(took/2).Sub(observed.Clock) + up.skew
 			}
 		})
-		if err := pace.Sleep(ctx, sourcePoll); err != nil {
+		if err := wake.Sleep(ctx, sourcePoll); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (f *Flow) watchLanes(ctx context.Context) error {
 			return err
 		}
 		f.do(func() { f.copyRate.sample(time.Now(), f.cfg.Counters.Copied.Load()) })
-		if err := pace.Sleep(ctx, lanePoll); err != nil {
+		if err := wake.Sleep(ctx, lanePoll); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ const (
 
 // Stores is how a node reaches a pipeline's stores outside a flow.
 type Stores struct {
-	Connector func(*config.Pipeline) engine.Connector
+	Connector func(engine.Config) engine.Connector
 	Fence     func(*config.Pipeline) fence.Fence
 	Examine   func(context.Context, *config.Pipeline) cutover.Findings
 	// Sizes estimates the rows of some tables of a database.

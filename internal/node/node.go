@@ -34,7 +34,6 @@ type Flow interface {
 type Config struct {
 	File    *config.File
 	Cluster *election.Cluster
-	// NewFlow is given a configuration that lacks only Connect.
 	NewFlow func(engine.Config) Flow
 	Stores  Stores
 	Log     *slog.Logger

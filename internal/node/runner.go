@@ -156,6 +156,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 	} else if err != nil {
 		return false, err
 	}
+	cfg.Connect = r.node.Stores.Connector(cfg)
 	flow := r.node.NewFlow(cfg)
 	flow.SetCopyRate(r.copyRate(record))
 	r.update(func(v *view) { v.flow, v.attempt, v.end = flow, ctx, cancel })

@@ -189,7 +189,7 @@ func (r *runner) turn(ctx context.Context, to cutover.Side) (pause time.Duration
 		return 0, cutover.ErrMoved
 	}
 	number := record.Cutover.Number + 1
-	turn, err := flow.Prepare(ctx, back, r.node.Stores.Connector(back), number)
+	turn, err := flow.Prepare(ctx, back, r.node.Stores.Connector(engine.Config{Pipeline: back}), number)
 	if err != nil {
 		return 0, err
 	}

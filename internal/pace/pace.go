@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"syncer/internal/config"
+	"syncer/internal/wake"
 )
 
 const (
@@ -61,7 +62,7 @@ func (p *Pacer) Step(limit int) int {
 // hours or the servers, it keeps calling resting with the reason.
 func (p *Pacer) Rest(ctx context.Context, rows int, busy Gauge, resting func(reason string)) error {
 	for wait := p.owe(time.Now(), rows); wait > 0; wait = p.owe(time.Now(), 0) {
-		if err := Sleep(ctx, min(wait, recheck)); err != nil {
+		if err := wake.Sleep(ctx, min(wait, recheck)); err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,7 @@ func (p *Pacer) Rest(ctx context.Context, rows int, busy Gauge, resting func(rea
 			return err
 		}
 		resting(reason)
-		if err := Sleep(ctx, recheck); err != nil {
+		if err := wake.Sleep(ctx, recheck); err != nil {
 			return err
 		}
 	}
@@ -109,14 +110,4 @@ func (p *Pacer) objection(ctx context.Context, busy Gauge) (string, error) {
 		p.mu.Unlock()
 	}
 	return reason, err
-}
-
-// Sleep waits for d, or returns the cause of ctx ending.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -46,3 +46,18 @@ func AfterOr(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
 	}
 	return ctx.Err() == nil
 }
+
+// Sleep is After for callers that return an error: the cause of ctx ending.
+func Sleep(ctx context.Context, d time.Duration) error {
+	After(ctx, d)
+	return context.Cause(ctx)
+}
+
+// On waits for a channel to be closed, and reports whether ctx still lives.
+func On(ctx context.Context, closed <-chan struct{}) bool {
+	select {
+	case <-closed:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -10,7 +10,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"syncer/internal/kafkaconn"
-	"syncer/internal/pace"
+	"syncer/internal/wake"
 )
 
 const (
@@ -74,7 +74,7 @@ func (s *Server) outlastMoves(ctx context.Context, client *kafkaconn.Client, try
 }
 
 func (s *Server) findLeaders(ctx context.Context, client *kafkaconn.Client) error {
-	if err := pace.Sleep(ctx, movePoll); err != nil {
+	if err := wake.Sleep(ctx, movePoll); err != nil {
 		return err
 	}
 	if err := client.RefreshMetadata(s.names...); !hasMoved(err) {

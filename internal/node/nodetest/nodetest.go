@@ -72,6 +72,7 @@ func StartUnchecked(t testing.TB, dir string) *Node {
 	stores := node.Stores{Fence: func(*config.Pipeline) fence.Fence { return nil }, Examine: func(context.Context, *config.Pipeline) cutover.Findings {
 		return cutover.Findings{cutover.Servers: {{Where: "every store", What: "it has no server", Fix: "start one"}}}
 	}}
+	stores.Connector = func(engine.Config) engine.Connector { return nil }
 	stores.Sizes = func(context.Context, config.Database, []string) (map[string]int64, error) {
 		n.Measured.Add(1)
 		return map[string]int64{"items": 7}, nil
