@@ -4,11 +4,15 @@
 # Likewise kcat reads the topics; without it, franz-go does. And chromium drives the console.
 TAGS ?= $(if $(shell command -v pt-online-schema-change),percona),$(if $(shell command -v kcat),kcat),$(if $(shell command -v chromium),chromium)
 
-.PHONY: test lint soak bench check release
+.PHONY: test race lint soak bench check release
 
 # Never cached: the tests depend on servers and programs that Go cannot see.
 test:
 	go test -count=1 -timeout 40m -tags '$(TAGS)' $(ARGS) ./...
+
+# The tests then build syncer with the race detector too.
+race:
+	go test -count=1 -timeout 2h -race -tags '$(TAGS)' $(ARGS) ./...
 
 soak:
 	go test -count=1 -timeout 3h -p 1 -tags 'soak,$(TAGS)' $(ARGS) ./...

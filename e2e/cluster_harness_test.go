@@ -1,19 +1,11 @@
 package e2e
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"os"
-	"strings"
 	"testing"
 	"time"
 
-	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 	"syncer/internal/testbed/syncertest"
 )
@@ -21,25 +13,10 @@ import (
 // A trio is three members that move orders to shards under live writes. The
 // table beat goes to every target database, and shows when changes flow.
 type trio struct {
+	memberSet
 	from, to shardSet
 	app      application
-	members  []*member
-	links    *links
 	beats    int
-}
-
-type member struct {
-	*syncertest.Node
-	id, raft, advertised string
-	flags                []string
-}
-
-func (m *member) start(t *testing.T) { m.Start(t, m.flags...) }
-
-func (m *member) wipe(t *testing.T) {
-	if err := os.RemoveAll(m.DataDir()); err != nil {
-		t.Fatal(err)
-	}
 }
 
 const trioFile = `
@@ -56,22 +33,13 @@ func (c *trio) file(t *testing.T, tables string, copyRate int) string {
 
 // newTrio loads the source and starts the application, but no member.
 func newTrio(t *testing.T, rows int64, copyRate int, seed uint64) *trio {
-	c := &trio{from: spread(t, 1, 0), to: spread(t, 4, 1, 1), links: &links{open: map[net.Conn][2]string{}}}
+	c := &trio{from: spread(t, 1, 0), to: spread(t, 4, 1, 1)}
 	books := c.from.load(t, rows, seed)
 	source := c.from.databases[0]
 	asRoot(t, source.Server, fmt.Sprintf("CREATE TABLE `%s`.beat (id INT PRIMARY KEY, n INT); CREATE TABLE `%[1]s`.extra SELECT 7 AS id;"+
 		"ALTER TABLE `%[1]s`.extra ADD PRIMARY KEY (id)", source.Name))
 	c.app = startApplication(t, books, 200)
-	file := c.file(t, "beat, orders", copyRate)
-	var peers []string
-	for _, id := range []string{"a", "b", "c"} {
-		m := &member{Node: syncertest.NewNode(t, file), id: id, raft: freeAddr(t)}
-		m.advertised = c.links.front(t, id, m.raft)
-		c.members, peers = append(c.members, m), append(peers, id+"="+m.advertised)
-	}
-	for _, m := range c.members {
-		m.flags = []string{"--node", m.id, "--raft", m.raft, "--peers", strings.Join(peers, ",")}
-	}
+	c.memberSet = newMemberSet(t, c.file(t, "beat, orders", copyRate))
 	return c
 }
 
@@ -81,106 +49,6 @@ func startTrio(t *testing.T) *trio {
 	c.startAll(t)
 	c.whole(t).Wait(t, "move")
 	return c
-}
-
-func freeAddr(t *testing.T) string {
-	address, err := testbed.FreeAddr(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return address
-}
-
-func (c *trio) startAll(t *testing.T) {
-	for _, m := range c.members {
-		m.start(t)
-	}
-}
-
-func (c *trio) others(than *member) (others []*member) {
-	for _, m := range c.members {
-		if m != than {
-			others = append(others, m)
-		}
-	}
-	return others
-}
-
-func httpGet(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %s", url, response.Status, body)
-	}
-	return body, err
-}
-
-func getJSON[T any](ctx context.Context, url string) (value T, err error) {
-	body, err := httpGet(ctx, url)
-	if err == nil {
-		err = json.Unmarshal(body, &value)
-	}
-	return value, err
-}
-
-type clusterView struct {
-	Leader, File, Error string
-	Nodes               []struct {
-		ID, File         string
-		Voter, Reachable bool
-	}
-}
-
-// agree returns the leader once the given members are ready, name the same one
-// among them, and see each other as the reachable voters.
-func agree(t *testing.T, members ...*member) (leader *member) {
-	t.Helper()
-	mysqltest.Eventually(t, "the members to agree", func() error {
-		leader = nil
-		for _, m := range members {
-			select {
-			case <-m.Done():
-				t.Fatalf("member %s ended: %s", m.id, m.Process.Wait())
-			default:
-			}
-			if _, err := httpGet(t.Context(), m.URL()+"/readyz"); err != nil {
-				return err
-			}
-			view, err := getJSON[clusterView](t.Context(), m.URL()+"/v1/cluster")
-			if err != nil {
-				return err
-			}
-			present := 0
-			for _, n := range view.Nodes {
-				for _, other := range members {
-					if n.ID == other.id && n.Voter && n.Reachable {
-						present++
-					}
-					if leader == nil && other.id == view.Leader {
-						leader = other
-					}
-				}
-			}
-			if leader == nil || view.Leader != leader.id || present != len(members) {
-				return fmt.Errorf("%s sees %+v", m.id, view)
-			}
-		}
-		return nil
-	})
-	return leader
-}
-
-func (c *trio) whole(t *testing.T) *member {
-	t.Helper()
-	return agree(t, c.members...)
 }
 
 // inTarget selects one number on the target's server. %[1]s and %[2]s are the databases.
@@ -249,27 +117,4 @@ func (c *trio) wantEveryRow(t *testing.T, through *member) {
 	c.app.stop(t)
 	through.Wait(t, "move")
 	mysqltest.WantEqual(t, c.to.holds(c.from))
-}
-
-// metric adds up the samples of a node's series whose name and labels start with prefix.
-func metric(t *testing.T, n *syncertest.Node, prefix string) (sum float64) {
-	t.Helper()
-	text, err := httpGet(t.Context(), n.URL()+"/metrics")
-	if err != nil {
-		t.Fatal(err)
-	}
-	found := false
-	for line := range strings.Lines(string(text)) {
-		if strings.HasPrefix(line, prefix) {
-			var value float64
-			if _, err := fmt.Sscan(line[strings.LastIndex(line, " "):], &value); err != nil {
-				t.Fatal(err)
-			}
-			sum, found = sum+value, true
-		}
-	}
-	if !found {
-		t.Fatalf("no metric %s in:\n%s", prefix, text)
-	}
-	return sum
 }

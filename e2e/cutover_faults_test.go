@@ -46,15 +46,7 @@ func (w tripwire) spring(t *testing.T, n *syncertest.Node, side int, step string
 // failLeaderAt kills or freezes the leader of three before each step, while the shop writes.
 func failLeaderAt(t *testing.T, kills, freezes []string) {
 	c, wire := newCrossing(t, spread(t, 1, 0), spread(t, 4, 1, 1), eagerly), newTripwire(t)
-	cluster := &trio{}
-	var peers []string
-	for _, id := range []string{"a", "b", "c"} {
-		m := &member{Node: syncertest.NewNode(t, c.file), id: id, raft: freeAddr(t)}
-		cluster.members, peers = append(cluster.members, m), append(peers, id+"="+m.raft)
-	}
-	for _, m := range cluster.members {
-		m.flags = []string{"--node", m.id, "--raft", m.raft, "--peers", strings.Join(peers, ","), "--freeze-at", string(wire)}
-	}
+	cluster := newMemberSet(t, c.file, "--freeze-at", string(wire))
 	cluster.startAll(t)
 	c.node = cluster.whole(t).Node
 	c.node.Wait(t, "move")

@@ -55,13 +55,18 @@ func (c *crossing) start(t *testing.T, flags ...string) *crossing {
 // openShop arms the pipeline first: until then nothing would keep the shop from the new store.
 func (c *crossing) openShop(t *testing.T) {
 	c.node.Run(t, "arm", "move").Want(t, 0)
-	shop, err := orders.OpenShop(t.Context(), [2]orders.Store{c.sides[0].tables(), c.sides[1].tables()}, 5*time.Millisecond, 20*time.Millisecond)
+	c.openShopAt(t, oldSide, 5*time.Millisecond)
+}
+
+// openShopAt returns once the side has taken writes. The clerks rest for pace between two.
+func (c *crossing) openShopAt(t *testing.T, side int, pace time.Duration) {
+	shop, err := orders.OpenShop(t.Context(), [2]orders.Store{c.sides[0].tables(), c.sides[1].tables()}, pace, 20*time.Millisecond)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = shop.Stop() })
 	c.shop = shop
-	c.awaitSales(t, oldSide)
+	c.awaitSales(t, side)
 }
 
 func (c *crossing) awaitSales(t *testing.T, side int) {

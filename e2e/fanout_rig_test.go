@@ -24,8 +24,9 @@ type fanout struct {
 	sellers [2]*mysqltest.DB
 	node    *syncertest.Node
 
-	events []string // settings of the Kafka store
-	table  string   // settings of the table in the pipeline by-seller
+	events   []string // settings of the Kafka store
+	table    string   // settings of the table in the pipeline by-seller
+	settings string   // of that pipeline
 	// stores and pipelines are further entries of the file.
 	stores, pipelines string
 }
@@ -49,9 +50,9 @@ stores:
   %s
 pipelines:
   publish: {from: new, to: events, tables: [orders]}
-  by-seller: {from: events, to: sellers, tables: [{name: orders, %s}]}
+  by-seller: {from: events, to: sellers, tables: [{name: orders, %s}], %s}
   %s
-`, f.origin.store(), f.kafka.Store(f.events...), f.sellers[0].DSN, f.sellers[1].DSN, f.stores, f.table, f.pipelines)
+`, f.origin.store(), f.kafka.Store(f.events...), f.sellers[0].DSN, f.sellers[1].DSN, f.stores, f.table, f.settings, f.pipelines)
 }
 
 // start returns once the index table is copied. It ends the node before it, if there is one.

@@ -28,13 +28,14 @@ func newFlood(t *testing.T) flood {
 	t.Cleanup(f.source.Server.Kill)
 	t.Cleanup(f.target.Server.Kill)
 	f.source.Exec(t, "CREATE TABLE notes (id INT AUTO_INCREMENT PRIMARY KEY, body VARCHAR(4000) CHARSET ascii)")
-	f.node = syncertest.Start(t, syncertest.File(t, `
+	f.node = syncertest.NewPlainNode(t, syncertest.File(t, `
 stores:
   old: {mysql: [%q]}
   new: {mysql: [%q], layout: {notes: {key: id, route: mod, shards: 2, name: "notes_{shard}"}}}
 pipelines:
   move: {from: old, to: new, tables: [notes]}
 `, f.source.DSN, f.target.DSN))
+	f.node.Start(t)
 	f.node.Wait(t, "move")
 	return f
 }

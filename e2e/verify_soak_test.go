@@ -16,7 +16,7 @@ func TestSoakVerifyOver1024ShardsInFlatMemory(t *testing.T) {
 	from, to := spread(t, 1, 0), spread(t, 1024, 1, 1)
 	books := from.load(t, rows, 4)
 	from.databases[0].Exec(t, "ALTER TABLE orders DROP KEY by_buyer, DROP KEY by_seller") // They would be built 1,024 times.
-	n := syncertest.NewNode(t, moveFile(t, from, to, 0))
+	n := syncertest.NewPlainNode(t, moveFile(t, from, to, 0))
 	n.Once(t).Want(t, 0)
 	n.Start(t) // A new process, whose peak is that of the passes.
 	n.Wait(t, "move")

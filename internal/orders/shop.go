@@ -111,7 +111,8 @@ func (s *Shop) serve(ctx, running context.Context, c *clerk) error {
 		table := store[id%int64(len(store))]
 		written, sent, err := c.write(ctx, table, fmt.Sprintf(statement, table))
 		refusal, answered := errors.AsType[*mysql.MySQLError](err)
-		const deadlock = 1213
+		const deadlock, shutdown = 1213, 1053
+		answered = answered && refusal.Number != shutdown // That says nothing of the outcome.
 		switch {
 		case written:
 			done()

@@ -11,13 +11,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
 // BuildSyncer compiles the product into dir, from anywhere inside its module, and returns the program's path.
-func BuildSyncer(ctx context.Context, dir string) (string, error) {
+// The flags are those of `go build`.
+func BuildSyncer(ctx context.Context, dir string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "syncer")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "syncer/cmd/syncer").CombinedOutput(); err != nil {
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, flags, []string{"syncer/cmd/syncer"})
+	if out, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build syncer: %w\n%s", err, out)
 	}
 	return binary, nil

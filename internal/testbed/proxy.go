@@ -73,6 +73,17 @@ func (p *Proxy) Cut() {
 	}
 }
 
+// Reap closes the connections that Blackhole has silenced, as keepalives would in the end.
+func (p *Proxy) Reap() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		if l.dead {
+			p.closeLocked(l)
+		}
+	}
+}
+
 // Refuse closes every open connection, and every new one until Restore.
 func (p *Proxy) Refuse() {
 	p.set(refusing)

@@ -12,7 +12,8 @@ import (
 	"syncer/internal/testbed/mysqltest"
 )
 
-// Node is a `syncer run` that belongs to one test. Its log is shown if the test fails.
+// Node is a `syncer run` that belongs to one test. Its log is shown if the test fails,
+// which it does if any of its processes has reported a data race.
 type Node struct {
 	*testbed.Node
 	// File is the pipeline file that the next process reads.
@@ -22,14 +23,26 @@ type Node struct {
 // NewNode prepares a node without starting it.
 func NewNode(t testing.TB, file string) *Node {
 	t.Helper()
-	node, err := testbed.NewNode(t.Context(), Binary(t))
+	return newNode(t, Binary(t), file)
+}
+
+// NewPlainNode is NewNode for a test that measures the process: it never has the
+// race detector, which takes several times the memory.
+func NewPlainNode(t testing.TB, file string) *Node {
+	t.Helper()
+	return newNode(t, plainBuild.path(t), file)
+}
+
+func newNode(t testing.TB, binary, file string) *Node {
+	t.Helper()
+	node, err := testbed.NewNode(t.Context(), binary)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if t.Failed() {
+		log := node.Log()
+		if wantNoRace(t, log); t.Failed() {
 			const tail = 16 << 10
-			log := node.Log()
 			t.Logf("end of the log of %s:\n%s", node.URL(), log[max(0, len(log)-tail):])
 		}
 		node.Close()

@@ -9,32 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 
-	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 )
-
-// home holds the built program. It is never closed: it goes when the test binary ends.
-var home *testbed.Workspace
-
-var build = sync.OnceValues(func() (binary string, err error) {
-	if home, err = testbed.NewWorkspace("build"); err != nil {
-		return "", err
-	}
-	return testbed.BuildSyncer(context.Background(), home.Dir)
-})
-
-// Binary returns the program's path, building it on first use.
-func Binary(t testing.TB) string {
-	t.Helper()
-	binary, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return binary
-}
 
 // File writes a pipeline file, formatted as by fmt.Sprintf, and returns its path.
 func File(t testing.TB, format string, args ...any) string {
@@ -81,6 +59,7 @@ func finish(t testing.TB, command func(context.Context) *exec.Cmd) Result {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	result := Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+	wantNoRace(t, result.Stderr)
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || ctx.Err() != nil) {
 		t.Fatalf("%s: %v\n%s", cmd, errors.Join(err, ctx.Err()), result)
 	}
