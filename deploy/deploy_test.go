@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"go.yaml.in/yaml/v3"
 
+	"syncer/internal/metrics"
 	"syncer/internal/node/nodetest"
 )
 
@@ -20,7 +21,7 @@ func exported(t *testing.T) map[string][]string {
 	n := nodetest.Start(t, t.TempDir())
 	n.Next(t, "first").Stream()
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(n.Node)
+	registry.MustRegister(metrics.Collector{Node: n.Node})
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -129,51 +128,16 @@ func (k *Kit) watchCluster() {
 	}
 }
 
-// evidence is what a kit has seen and not yet told.
-type evidence struct {
-	mu      sync.Mutex
-	pending reads.Report
-	warned  map[string]time.Time
-}
-
-func (e *evidence) add(report reads.Report) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.pending = e.pending.Plus(report)
-}
-
-func (e *evidence) take() (report reads.Report) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	report, e.pending = e.pending, reads.Report{}
-	return report
-}
-
 // sendReports may count a report twice, but loses no difference.
 func (k *Kit) sendReports() {
 	for wake.After(k.life, reportEvery) {
-		report := k.evidence.take()
+		report := k.evidence.Take()
 		if report.Empty() {
 			continue
 		}
 		body, _ := json.Marshal(report) // It has only numbers.
 		if _, err := k.cluster.exchange(k.life, http.MethodPost, "/reads/report", body); err != nil {
-			k.evidence.add(report)
+			k.evidence.Add(report)
 		}
 	}
-}
-
-// warn logs a message at most once a minute.
-func (k *Kit) warn(message string, err error) {
-	e := &k.evidence
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if k.life.Err() != nil || time.Since(e.warned[message]) < time.Minute {
-		return
-	}
-	if e.warned == nil {
-		e.warned = map[string]time.Time{}
-	}
-	e.warned[message] = time.Now()
-	k.options.Log.Warn(message, "pipeline", k.pipeline.Name, "error", err)
 }

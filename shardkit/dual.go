@@ -53,7 +53,7 @@ func (k *Kit) noteDualWrite(err error) {
 	if code := mysqlconn.Code(err); code != 0 {
 		err = fmt.Errorf("MySQL error %d", code) // Its text may quote a value.
 	}
-	k.evidence.add(reads.Report{FailedDualWrites: 1})
+	k.evidence.Add(reads.Report{FailedDualWrites: 1})
 	k.warn("a dual write has failed, and is left to the pipeline", err)
 }
 

@@ -92,7 +92,7 @@ func (k *Kit) askBrake(ctx context.Context) {
 	}
 	k.update(func(v *view) { v.braked = pulled })
 	if pulled && v.reads.Active() {
-		k.evidence.add(reads.Report{Braked: true})
+		k.evidence.Add(reads.Report{Braked: true})
 	}
 }
 

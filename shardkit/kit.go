@@ -20,8 +20,8 @@ import (
 
 	"syncer/cutover"
 	"syncer/internal/config"
-	"syncer/internal/suggest"
 	"syncer/internal/wake"
+	"syncer/reads"
 )
 
 // Options say which migration an application takes part in.
@@ -60,7 +60,8 @@ type Kit struct {
 	recent   *recent
 	shadows  chan struct{} // a place for each comparison under way
 	duals    [dualWriters]chan dualWrite
-	evidence evidence
+	evidence reads.Pending // seen and not yet told to the cluster
+	warned   warnings
 
 	life context.Context
 	end  context.CancelFunc
@@ -105,16 +106,15 @@ func newKit(o Options) (*Kit, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(file.Pipelines, func(p *config.Pipeline) bool { return p.Name == o.Pipeline && p.Switchable() })
-	if i < 0 {
-		return nil, fmt.Errorf("%s has no pipeline %q between two MySQL stores", o.File, o.Pipeline)
+	p, err := file.Migration(o.Pipeline)
+	if err != nil {
+		return nil, err
 	}
-	p := file.Pipelines[i]
 	k := &Kit{options: o, pipeline: p, doubt: make(chan struct{}, 1), recent: newRecent(), shadows: make(chan struct{}, maxShadows)}
 	if k.cluster, err = newCluster(o); err != nil {
 		return nil, err
 	}
-	for s, store := range [2]*config.Store{cutover.From: p.From, cutover.To: p.To} {
+	for s, store := range p.Stores() {
 		k.sides[s] = side{store, k.openPools(store, false), k.openPools(store, true)}
 	}
 	k.tables = newTables(k)
@@ -159,11 +159,7 @@ func (k *Kit) Table(name string) (*Table, error) {
 	if t, ok := k.tables[name]; ok {
 		return t, nil
 	}
-	var names []string
-	for _, t := range k.pipeline.Tables {
-		names = append(names, t.Name)
-	}
-	return nil, fmt.Errorf("pipeline %s has no table %q; %s", k.pipeline.Name, name, suggest.Fix(name, names))
+	return nil, k.pipeline.CheckTable(name)
 }
 
 // Status is what a kit acts on.

@@ -40,7 +40,7 @@ func Read[T any](ctx context.Context, at At, query Query[T]) (result T, err erro
 		if !compare && v.reads.Moves(at.subject, v.allowed[at.subject]) {
 			moved := ask(ctx, at, cutover.To, query)
 			if missed = moved.err != nil; !missed {
-				k.evidence.add(reads.Report{Level: v.reads.Level, Tally: reads.Tally{Served: 1}})
+				k.evidence.Add(reads.Report{Level: v.reads.Level, Tally: reads.Tally{Served: 1}})
 				return moved.value, nil
 			}
 		}
@@ -128,6 +128,6 @@ func shadow[T any](at At, level uint64, sourceTook time.Duration, query Query[T]
 					"key", string(at.key.AppendText(nil)), "target_answered", answered(target.err), "mysql_error", mysqlconn.Code(target.err))
 			}
 		}
-		k.evidence.add(reads.Report{Level: level, Tally: tally})
+		k.evidence.Add(reads.Report{Level: level, Tally: tally})
 	})
 }

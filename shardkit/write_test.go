@@ -221,7 +221,7 @@ func TestDualWritePassesTheFenceAndNeverFailsTheRequest(t *testing.T) {
 		r.want(t, want)
 		r.new.Exec(t, "DROP TABLE counters", "CREATE TABLE counters (n INT)")
 	}
-	if report := r.kit.evidence.take(); report.FailedDualWrites != 1 {
+	if report := r.kit.evidence.Take(); report.FailedDualWrites != 1 {
 		t.Errorf("reported %+v", report)
 	}
 }
@@ -242,7 +242,7 @@ func TestShadowReadsReturnTheSourcesAnswerAndReportLastingDifferences(t *testing
 		t.Error(err)
 	}
 	r.kit.jobs.Wait()
-	if report := r.kit.evidence.take(); report.Compared != 2 || report.Different != 1 || report.Target.P99() == 0 {
+	if report := r.kit.evidence.Take(); report.Compared != 2 || report.Different != 1 || report.Target.P99() == 0 {
 		t.Errorf("reported %+v", report)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 
 	"syncer/internal/config"
 	"syncer/internal/fault"
-	"syncer/internal/suggest"
 	mysqlsink "syncer/sink/mysql"
 )
 
@@ -55,20 +53,11 @@ func loadPipeline(path, name, table string) (*config.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	var pipelines, tables []string
-	for _, p := range file.Pipelines {
-		if pipelines = append(pipelines, p.Name); p.Name != name {
-			continue
-		}
-		for _, t := range p.Tables {
-			tables = append(tables, t.Name)
-		}
-		if table != "" && !slices.Contains(tables, table) {
-			return nil, fmt.Errorf("pipeline %s has no table %q; %s", name, table, suggest.Fix(table, tables))
-		}
-		return p, nil
+	p, err := file.Pipeline(name)
+	if err == nil && table != "" {
+		err = p.CheckTable(table)
 	}
-	return nil, fmt.Errorf("there is no pipeline %q; %s", name, suggest.Fix(name, pipelines))
+	return p, err
 }
 
 // printKept reads both stores: a pipeline that has run in reverse has repaired its source.

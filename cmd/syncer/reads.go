@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -89,11 +88,11 @@ func workBrake(cmd *cobra.Command, path, name string, pull bool) error {
 	if err != nil {
 		return exitWith(exitUsage, err)
 	}
-	i := slices.IndexFunc(file.Pipelines, func(p *config.Pipeline) bool { return p.Name == name && p.Switchable() })
-	if i < 0 {
-		return exitWith(exitUsage, fmt.Errorf("%s has no pipeline %q between two MySQL stores", path, name))
+	p, err := file.Migration(name)
+	if err != nil {
+		return exitWith(exitUsage, err)
 	}
-	primary, err := file.Pipelines[i].From.MySQL[0].Endpoint.Resolve(cmd.Context())
+	primary, err := p.From.MySQL[0].Endpoint.Resolve(cmd.Context())
 	if err != nil {
 		return exitWith(exitUnreachable, err)
 	}

@@ -87,6 +87,8 @@ func replyOf[T any](result T, err error) reply {
 	status := http.StatusServiceUnavailable
 	if known, ok := errors.AsType[*Error](err); ok {
 		status = known.Status
+	} else if errors.As(err, new(node.BadRequest)) {
+		status = http.StatusBadRequest
 	} else if errors.As(err, new(node.NotFound)) {
 		status = http.StatusNotFound
 	} else if errors.As(err, new(election.Refusal)) {

@@ -5,16 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
 	"time"
 
 	"syncer/internal/node"
-)
-
-// Limits on the long poll for a pipeline's writer. Every instance of an application may hold one.
-const (
-	maxPolls    = 16384
-	defaultPoll = 30 * time.Second
 )
 
 type finishRequest struct {
@@ -49,55 +42,11 @@ func (s *Server) switchWrites(ctx context.Context, c call) reply {
 		return replyOf(request, err)
 	}
 	report, err := s.node.Switch(ctx, c.who, c.name, request)
-	answer := replyOf(report, blameCaller(err))
+	answer := replyOf(report, err)
 	if err == nil && report.Failed() {
 		answer.status = http.StatusConflict
 	}
 	return answer
-}
-
-func (s *Server) pollWriter(w http.ResponseWriter, r *http.Request) {
-	s.poll(w, r, func(ctx context.Context, after int64) reply {
-		return replyOf(s.node.Writer(ctx, r.PathValue("name"), after))
-	})
-}
-
-// poll answers from this member's own state, so that applications need no leader.
-func (s *Server) poll(w http.ResponseWriter, r *http.Request, await func(ctx context.Context, after int64) reply) {
-	after, limit, err := readPoll(r)
-	if err != nil {
-		replyOf(struct{}{}, err).send(w)
-		return
-	}
-	defer s.polls.Add(-1)
-	if s.polls.Add(1) > maxPolls {
-		failure(http.StatusTooManyRequests, "too many long polls are under way").send(w)
-		return
-	}
-	if extend(w, limit) != nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), limit)
-	defer cancel()
-	await(ctx, after).send(w)
-}
-
-func readPoll(r *http.Request) (after int64, limit time.Duration, err error) {
-	after, limit = -1, defaultPoll
-	query := r.URL.Query()
-	if query.Has("after") {
-		if after, err = strconv.ParseInt(query.Get("after"), 10, 64); err != nil || after < 0 {
-			return 0, 0, badRequest("after must be the switch of an earlier reply")
-		}
-	}
-	if query.Has("timeout_seconds") {
-		seconds, err := strconv.ParseFloat(query.Get("timeout_seconds"), 64)
-		if within := seconds > 0 && seconds <= MaxWait.Seconds(); err != nil || !within {
-			return 0, 0, badRequest("timeout_seconds must be above 0 and at most %v", MaxWait.Seconds())
-		}
-		limit = time.Duration(seconds * float64(time.Second))
-	}
-	return after, limit, nil
 }
 
 // Arm fences both sides' tables.

@@ -1,5 +1,6 @@
 // Package api is a node's HTTP interface, and the client with which the command
-// line uses it. openapi.yaml describes it.
+// line uses it. openapi.yaml describes it. Each subject has a file with both its routes
+// and the Client's calls of them.
 package api
 
 import (
@@ -18,7 +19,9 @@ import (
 
 	"syncer/internal/console"
 	"syncer/internal/credentials"
+	"syncer/internal/metrics"
 	"syncer/internal/node"
+	"syncer/internal/overview"
 )
 
 //go:embed openapi.yaml
@@ -103,14 +106,15 @@ func (s *Server) probes() map[string]http.HandlerFunc {
 
 // pages are what each member serves by itself.
 func (s *Server) pages() map[string]http.HandlerFunc {
+	sizer := overview.NewSizer(s.node.File, s.node.Stores.Sizes)
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(s.node, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(metrics.Collector{Node: s.node}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return map[string]http.HandlerFunc{
 		"/metrics":                     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}).ServeHTTP,
 		"/v1/pipelines/{name}/writer":  s.pollWriter,
 		"/v1/pipelines/{name}/routing": s.pollRouting,
 		"/v1/pipelines/{name}/sizes": func(w http.ResponseWriter, r *http.Request) {
-			replyOf(s.node.Sizes(r.Context(), r.PathValue("name"))).send(w)
+			replyOf(sizer.Sizes(r.Context(), r.PathValue("name"))).send(w)
 		},
 		"/v1/openapi.yaml": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/yaml")

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 
 	"syncer/internal/node"
 	"syncer/verify"
@@ -18,11 +17,7 @@ func (s *Server) verifyRoutes() []route {
 	return []route{
 		get("/v1/pipelines/{name}/verification", n.Findings),
 		post("/v1/pipelines/{name}/verify", repeatable, func(ctx context.Context, c call, r verifyRequest) (verify.Report, error) {
-			pass, err := n.Verify(ctx, c.who, c.name, r.Request, r.Restart)
-			if errors.As(err, new(node.BadRequest)) {
-				err = badRequest("%v", err)
-			}
-			return pass, err
+			return n.Verify(ctx, c.who, c.name, r.Request, r.Restart)
 		}),
 		post("/v1/pipelines/{name}/verify/cancel", repeatable, func(ctx context.Context, c call, _ struct{}) (node.Status, error) {
 			return n.CancelVerify(ctx, c.who, c.name)

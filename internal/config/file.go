@@ -3,11 +3,6 @@
 package config
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"syncer/internal/mysqlconn"
@@ -83,27 +78,3 @@ func (s *Store) Layout(table string) *route.Layout { return s.layouts[table] }
 
 // Tables lists, sorted, the tables that have a Layout.
 func (s *Store) Tables() []string { return sortedKeys(s.layouts) }
-
-// Fingerprint is equal for files whose pipelines move the same rows to the same
-// tables. Addresses, secrets, policies and the order of entries play no part, so
-// members of a cluster may differ in those.
-func (f *File) Fingerprint() string {
-	var lines []string
-	for _, p := range f.Pipelines {
-		for _, t := range p.Tables {
-			lines = append(lines, fmt.Sprintf("%s %t %x %s %s %s", p.Name, p.DualWrite, t.Name,
-				p.From.fingerprint(t.Name), p.To.fingerprint(t.Name), t.Transform.Fingerprint()))
-		}
-	}
-	slices.Sort(lines)
-	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
-	return hex.EncodeToString(sum[:16])
-}
-
-func (s *Store) fingerprint(table string) string {
-	text := s.Name + " " + s.Layout(table).Fingerprint() + s.Keyed(table)
-	for _, db := range s.MySQL {
-		text += fmt.Sprintf(" %x", db.Endpoint.Database())
-	}
-	return text
-}

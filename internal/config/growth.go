@@ -10,8 +10,9 @@ import (
 // stores, that the other store does not have too. No others are copied or fenced.
 func (p *Pipeline) Moving(store *Store, table Table) []int {
 	var moving []int
+	shared := p.sharing(store, table)
 	for i := range store.Layout(table.Name).Shards() {
-		if !p.grows || !p.shares(store, table, i) {
+		if !p.grows || !shared(i) {
 			moving = append(moving, i)
 		}
 	}
@@ -27,21 +28,23 @@ func (p *Pipeline) Shards(store *Store, table Table) []route.Shard {
 	return shards
 }
 
-// shares reports whether a shard is one table, with the same rows, in both stores.
-func (p *Pipeline) shares(store *Store, table Table, shard int) bool {
+// sharing returns a test of whether a shard is one table, with the same rows, in both stores.
+func (p *Pipeline) sharing(store *Store, table Table) func(shard int) bool {
 	other := p.From
 	if store == p.From {
 		other = p.To
 	}
 	mine, theirs := store.Layout(table.Name), other.Layout(table.Name)
 	if theirs == nil || !p.Switchable() || table.Transform != nil || !mine.SplitsLike(theirs) {
-		return false
+		return func(int) bool { return false }
 	}
-	same := func(s route.Shard) bool { return other.physical(s) == store.physical(mine.Shards()[shard]) }
-	if mine.Broadcast() {
-		return slices.ContainsFunc(theirs.Shards(), same)
+	return func(shard int) bool {
+		same := func(s route.Shard) bool { return other.physical(s) == store.physical(mine.Shards()[shard]) }
+		if mine.Broadcast() {
+			return slices.ContainsFunc(theirs.Shards(), same)
+		}
+		return same(theirs.Shards()[shard])
 	}
-	return same(theirs.Shards()[shard])
 }
 
 func (s *Store) physical(shard route.Shard) physicalTable {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -117,21 +116,4 @@ func readSASL(n node) kafkaspec.SASL {
 		User:      f.need("user", "add the account's name").text(),
 		Password:  readSecret(f, "password"),
 	}
-}
-
-// choice reads one of some words, in any letter case. The first is the default.
-func (n node) choice(words ...string) string {
-	return parse(n, words[0], "one of "+strings.Join(words, ", "), func(text string) (string, bool) {
-		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
-		return words[max(i, 0)], i >= 0
-	})
-}
-
-// Keyed describes what a Kafka store's records of a table are keyed by. It is empty
-// for the primary key, and for any other kind of store.
-func (s *Store) Keyed(table string) string {
-	if s.Kafka == nil || s.Kafka.Keys[table] == "" {
-		return ""
-	}
-	return " keyed by " + strings.ToLower(s.Kafka.Keys[table])
 }

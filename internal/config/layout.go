@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -102,12 +101,4 @@ func readGene(n node) route.Gene {
 			return id, err == nil
 		}),
 	}
-}
-
-// zone refuses "Local", which means something else on each machine.
-func (n node) zone() *time.Location {
-	return parse(n, nil, "a zone such as UTC, Europe/Berlin or Asia/Shanghai", func(name string) (*time.Location, bool) {
-		location, err := time.LoadLocation(name)
-		return location, err == nil && location != time.Local
-	})
 }

@@ -67,8 +67,9 @@ func (l *links) write(p *Pipeline, listed Table, at node) {
 	if layout == nil || len(p.To.MySQL) == 0 {
 		return
 	}
+	shared := p.sharing(p.To, listed)
 	for i, shard := range layout.Shards() {
-		if p.shares(p.To, listed, i) {
+		if shared(i) {
 			continue
 		}
 		place := p.To.physical(shard)

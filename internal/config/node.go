@@ -175,3 +175,9 @@ func (n node) clean(read func()) bool {
 	read()
 	return len(n.report.entries) == before
 }
+
+// has reports whether n is a map with that key, and reports no problem.
+func (n node) has(key string) bool {
+	n.report = new(report)
+	return slices.ContainsFunc(n.entries(), func(e entry) bool { return e.key == key })
+}

@@ -50,9 +50,9 @@ func readPipeline(name string, n node, stores map[string]*storeEntry, links *lin
 		p.Tables = append(p.Tables, table)
 	}
 	p.noteGrowth()
-	p.Cutover = readCutover(f.get("cutover"), p.Tables)
+	p.Cutover = readCutover(f.get("cutover"), p)
 	p.Reads = readReads(f.get("reads"))
-	p.Verify = readVerify(f.get("verify"), p.Tables, p.To)
+	p.Verify = readVerify(f.get("verify"), p)
 	return p
 }
 
@@ -84,4 +84,15 @@ func readCopy(n node, from *Store) CopyPolicy {
 		}
 	}
 	return policy
+}
+
+// byTable reads a map whose keys are tables of a pipeline.
+func (n node) byTable(p *Pipeline) []entry {
+	entries := n.entries()
+	for _, e := range entries {
+		if p.index(e.key) < 0 {
+			e.problem("the pipeline has no such table", suggest.Fix(e.key, p.TableNames()))
+		}
+	}
+	return entries
 }

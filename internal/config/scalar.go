@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -118,4 +119,27 @@ func (n node) file() string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(n.report.file), path)
+}
+
+// choice reads one of some words, in any letter case. The first is the default.
+func (n node) choice(words ...string) string {
+	return parse(n, words[0], "one of "+strings.Join(words, ", "), func(text string) (string, bool) {
+		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+		return words[max(i, 0)], i >= 0
+	})
+}
+
+func (n node) percent(fallback, least float64) float64 {
+	return parse(n, fallback, fmt.Sprintf("a percentage from %g to 100", least), func(text string) (float64, bool) {
+		value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		return value, err == nil && value >= least && value <= 100
+	})
+}
+
+// zone refuses "Local", which means something else on each machine.
+func (n node) zone() *time.Location {
+	return parse(n, nil, "a zone such as UTC, Europe/Berlin or Asia/Shanghai", func(name string) (*time.Location, bool) {
+		location, err := time.LoadLocation(name)
+		return location, err == nil && location != time.Local
+	})
 }

@@ -40,12 +40,6 @@ func readStore(name string, n node) *storeEntry {
 	return s
 }
 
-// has reports whether n is a map with that key, and reports no problem.
-func (n node) has(key string) bool {
-	n.report = new(report)
-	return slices.ContainsFunc(n.entries(), func(e entry) bool { return e.key == key })
-}
-
 // addLayout reports each problem of the spec at the setting it is about.
 func (s *storeEntry) addLayout(spec route.Spec, at node, setting func(key string) node) {
 	if at.report.tables > maxTables {

@@ -1,22 +1,17 @@
 package config
 
 import (
-	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"syncer/internal/suggest"
 	"syncer/verify"
 )
 
-func readVerify(n node, tables []Table, to *Store) verify.Policy {
+func readVerify(n node, pipeline *Pipeline) verify.Policy {
 	f := n.fields("recent_every", "recent_within", "sample_every", "sample_percent", "full_every",
 		"repair", "strikes", "max_differences", "max_percent", "money", "max_lag", "max_behind")
 	p := verify.DefaultPolicy()
-	if to.Kafka != nil { // Any pass reads the whole topic, and retention makes rows go missing by design.
+	if pipeline.To.Kafka != nil { // Any pass reads the whole topic, and retention makes rows go missing by design.
 		p.RecentEvery, p.SampleEvery, p.FullEvery = 0, 0, 0
 	}
 	p.RecentEvery = f.get("recent_every").duration(p.RecentEvery, 0)
@@ -28,7 +23,7 @@ func readVerify(n node, tables []Table, to *Store) verify.Policy {
 	p.Strikes = f.get("strikes").integer(p.Strikes, 1)
 	p.MaxDifferences = f.get("max_differences").integer(p.MaxDifferences, 0)
 	p.MaxPercent = f.get("max_percent").percent(p.MaxPercent, 0)
-	p.Money = readMoney(f.get("money"), tables)
+	p.Money = readMoney(f.get("money"), pipeline)
 	p.MaxLag = f.get("max_lag").duration(p.MaxLag, time.Millisecond)
 	p.MaxBehind = f.get("max_behind").integer(p.MaxBehind, 0)
 	return p
@@ -36,16 +31,9 @@ func readVerify(n node, tables []Table, to *Store) verify.Policy {
 
 var amountForm = regexp.MustCompile(`^\d{1,65}(\.\d{1,30})?$`)
 
-func readMoney(n node, tables []Table) map[string]map[string]string {
-	var names []string
-	for _, table := range tables {
-		names = append(names, table.Name)
-	}
+func readMoney(n node, p *Pipeline) map[string]map[string]string {
 	money := map[string]map[string]string{}
-	for _, table := range n.entries() {
-		if !slices.Contains(names, table.key) {
-			table.problem("the pipeline has no such table", suggest.Fix(table.key, names))
-		}
+	for _, table := range n.byTable(p) {
 		money[table.key] = map[string]string{}
 		for _, column := range table.entries() {
 			money[table.key][column.key] = parse(column.node, "", "the largest harmless difference in plain digits, such as 100 or 0.50",
@@ -53,11 +41,4 @@ func readMoney(n node, tables []Table) map[string]map[string]string {
 		}
 	}
 	return money
-}
-
-func (n node) percent(fallback, least float64) float64 {
-	return parse(n, fallback, fmt.Sprintf("a percentage from %g to 100", least), func(text string) (float64, bool) {
-		value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-		return value, err == nil && value >= least && value <= 100
-	})
 }

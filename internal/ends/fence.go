@@ -13,7 +13,7 @@ func Fence(p *config.Pipeline) (f fence.Fence) {
 	if !p.Switchable() {
 		return nil
 	}
-	for side, store := range []*config.Store{cutover.From: p.From, cutover.To: p.To} {
+	for side, store := range p.Stores() {
 		sites := make(fence.Fence, len(store.MySQL))
 		for i, db := range store.MySQL {
 			sites[i] = fence.Site{Pipeline: p.Name, Side: cutover.Side(side), Where: fmt.Sprintf("store %s, database %s", store.Name, db.Name),

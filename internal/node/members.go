@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"syncer/election"
 )
@@ -43,9 +45,6 @@ func (n *Node) AddMember(ctx context.Context, who, id, address string) (ClusterS
 	return n.afterChange(action, n.Cluster.Add(ctx, action, id, address))
 }
 
-// ErrHandedOver says that a request is now for the new leader to carry out.
-var ErrHandedOver = errors.New("this member has handed over")
-
 // RemoveMember takes a member out of the cluster. The leader does not remove
 // itself, which would leave the rest to wait for a timeout: it hands over.
 func (n *Node) RemoveMember(ctx context.Context, who, id string) (ClusterStatus, error) {
@@ -77,4 +76,17 @@ func (n *Node) afterChange(action election.Action, err error) (ClusterStatus, er
 	}
 	n.logAction(action)
 	return n.Members(), nil
+}
+
+func (n *Node) clusterProblem() error {
+	if obstacle := n.Cluster.Obstacle(); obstacle != "" {
+		return errors.New(obstacle)
+	}
+	if slices.Contains(n.Cluster.State().Removed, n.Cluster.ID()) {
+		return fmt.Errorf("member %s was removed from the cluster; stop it, or add it again through a member", n.Cluster.ID())
+	}
+	if n.Cluster.Leader().ID == "" {
+		return fmt.Errorf("member %s knows no leader: a majority of the members must be running and able to reach each other", n.Cluster.ID())
+	}
+	return nil
 }

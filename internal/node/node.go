@@ -1,12 +1,15 @@
 // Package node keeps the pipelines of a file running while this process leads
 // its cluster: one attempt at a time each, retried, paused and stopped as faults
 // and operators decide.
+//
+// Each pipeline has a runner. For as long as a term lasts, the runner's jobs (see
+// Lead) bring the world into line with the pipeline's record in the log. A verb,
+// which is a method of Node, changes that record and waits for the effect.
 package node
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -18,7 +21,7 @@ import (
 	"syncer/election"
 	"syncer/internal/config"
 	"syncer/internal/engine"
-	"syncer/internal/suggest"
+	"syncer/internal/wake"
 	"syncer/verify"
 )
 
@@ -66,26 +69,12 @@ func New(config Config) *Node {
 	}
 	for _, r := range n.runners {
 		for _, other := range n.runners {
-			if feeds(other.pipeline, r.pipeline) {
+			if other.pipeline.Feeds(r.pipeline) {
 				r.upstream = append(r.upstream, other)
 			}
 		}
 	}
 	return n
-}
-
-func feeds(up, down *config.Pipeline) bool {
-	return up.To == down.From && slices.ContainsFunc(tableNames(up), func(table string) bool {
-		return slices.Contains(tableNames(down), table)
-	})
-}
-
-func tableNames(p *config.Pipeline) []string {
-	names := make([]string, len(p.Tables))
-	for i, table := range p.Tables {
-		names[i] = table.Name
-	}
-	return names
 }
 
 // Lead runs the pipelines until the term ends.
@@ -102,6 +91,9 @@ func (n *Node) Lead(term context.Context) {
 	}
 	runners.Wait()
 }
+
+// Terms counts the times that this node has begun to lead.
+func (n *Node) Terms() int64 { return n.terms.Load() }
 
 // Leading reports whether this node is the one that runs the pipelines.
 func (n *Node) Leading() bool { return n.currentTerm() != nil }
@@ -123,31 +115,49 @@ func (n *Node) Ready() error {
 	return n.clusterProblem()
 }
 
-func (n *Node) clusterProblem() error {
-	if obstacle := n.Cluster.Obstacle(); obstacle != "" {
-		return errors.New(obstacle)
+func (n *Node) runner(name string) (*runner, error) {
+	p, err := n.File.Pipeline(name)
+	if err != nil {
+		return nil, NotFound(err.Error())
 	}
-	if slices.Contains(n.Cluster.State().Removed, n.Cluster.ID()) {
-		return fmt.Errorf("member %s was removed from the cluster; stop it, or add it again through a member", n.Cluster.ID())
-	}
-	if n.Cluster.Leader().ID == "" {
-		return fmt.Errorf("member %s knows no leader: a majority of the members must be running and able to reach each other", n.Cluster.ID())
-	}
-	return nil
+	return n.runners[slices.Index(n.File.Pipelines, p)], nil
 }
 
-// NotFound says that the file has no such pipeline or table.
-type NotFound string
-
-func (e NotFound) Error() string { return string(e) }
-
-func (n *Node) runner(name string) (*runner, error) {
-	var names []string
-	for _, r := range n.runners {
-		if r.pipeline.Name == name {
-			return r, nil
+// until returns once a condition on the cluster's state holds, and reports whether ctx still lives.
+func (n *Node) until(ctx context.Context, holds func() bool) bool {
+	for {
+		changed := n.Cluster.Changed()
+		if holds() || !wake.On(ctx, changed) {
+			return ctx.Err() == nil
 		}
-		names = append(names, r.pipeline.Name)
 	}
-	return nil, NotFound(fmt.Sprintf("there is no pipeline %q; %s", name, suggest.Fix(name, names)))
+}
+
+// withinTerm returns a context that also ends with the present term, and then
+// has election.ErrUnavailable as its cause.
+func (n *Node) withinTerm(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	term := n.currentTerm()
+	if term == nil {
+		return nil, nil, election.ErrUnavailable
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	unbind := context.AfterFunc(term, func() { cancel(election.ErrUnavailable) })
+	return ctx, func() { unbind(); cancel(nil) }, nil
+}
+
+// inTerm carries out a verb on a pipeline within the present term, and returns the status after it.
+func (n *Node) inTerm(ctx context.Context, name string, verb func(context.Context, *runner) error) (Status, error) {
+	r, err := n.runner(name)
+	if err != nil {
+		return Status{}, err
+	}
+	ctx, cancel, err := n.withinTerm(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	defer cancel()
+	if err := verb(ctx, r); err != nil {
+		return Status{}, err
+	}
+	return r.status(), nil
 }

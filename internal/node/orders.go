@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strconv"
-	"time"
 
 	"syncer/election"
-	"syncer/internal/suggest"
+	"syncer/internal/wake"
 )
 
 // Pause returns once the pipeline has ceased to send. A commit that is already sent may still land.
@@ -28,10 +26,10 @@ func (n *Node) Recopy(ctx context.Context, who, name, table string) (Status, err
 	if err != nil {
 		return Status{}, err
 	}
-	tables := tableNames(r.pipeline)
+	tables := r.pipeline.TableNames()
 	if table != "" {
-		if !slices.Contains(tables, table) {
-			return Status{}, NotFound(fmt.Sprintf("pipeline %s has no table %q; %s", name, table, suggest.Fix(table, tables)))
+		if err := r.pipeline.CheckTable(table); err != nil {
+			return Status{}, NotFound(err.Error())
 		}
 		tables = []string{table}
 	}
@@ -63,57 +61,22 @@ func (n *Node) SetCopyRate(ctx context.Context, who, name string, rowsPerSecond 
 
 // order commits a command and waits until the pipeline's runner obeys it.
 func (n *Node) order(ctx context.Context, action election.Action, command election.Command) (Status, error) {
-	r, err := n.runner(action.Object)
-	if err == nil {
-		err = r.refuseFinished()
-	}
-	if err != nil {
-		return Status{}, err
-	}
-	ctx, cancel, err := n.withinTerm(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	defer cancel()
-	state, err := n.Cluster.Order(ctx, action, command)
-	if err != nil {
-		return Status{}, err
-	}
-	n.logAction(action)
-	for {
-		changed := r.changes.Next()
-		if r.look().revision >= state.Pipelines[action.Object].Revision {
-			return r.status(), nil
+	return n.inTerm(ctx, action.Object, func(ctx context.Context, r *runner) error {
+		if err := r.refuseFinished(); err != nil {
+			return err
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return Status{}, fmt.Errorf("the order is recorded, but has not taken effect yet: %w", context.Cause(ctx))
+		state, err := n.enact(ctx, action, command)
+		if err != nil {
+			return err
 		}
-	}
-}
-
-// withinTerm returns a context that also ends with the present term, and then
-// has election.ErrUnavailable as its cause.
-func (n *Node) withinTerm(ctx context.Context) (context.Context, context.CancelFunc, error) {
-	term := n.currentTerm()
-	if term == nil {
-		return nil, nil, election.ErrUnavailable
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	unbind := context.AfterFunc(term, func() { cancel(election.ErrUnavailable) })
-	return ctx, func() { unbind(); cancel(nil) }, nil
-}
-
-func newAction(who, verb, object, detail string) election.Action {
-	return election.Action{At: time.Now().UTC(), Who: who, Verb: verb, Object: object, Detail: detail}
-}
-
-func (n *Node) logAction(a election.Action) {
-	n.Log.Info("action", "who", a.Who, "verb", a.Verb, "object", a.Object, "detail", a.Detail)
-}
-
-// Audit returns the latest actions, oldest first.
-func (n *Node) Audit() []election.Action {
-	return append([]election.Action{}, n.Cluster.State().Audit...)
+		for {
+			changed := r.changes.Next()
+			if r.look().revision >= state.Pipelines[action.Object].Revision {
+				return nil
+			}
+			if !wake.On(ctx, changed) {
+				return fmt.Errorf("the order is recorded, but has not taken effect yet: %w", context.Cause(ctx))
+			}
+		}
+	})
 }

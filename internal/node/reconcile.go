@@ -85,7 +85,7 @@ func (r *runner) serve(ctx context.Context, flow Flow, ends verify.Pipeline, slo
 		request, due, routine := r.pipeline.Verify.Routine(verify.Mode(slot), record)
 		switch wait := time.Until(due); {
 		case !routine:
-			wake.AfterOr(ctx, time.Hour, changed)
+			wake.On(ctx, changed)
 		case wait > 0:
 			wake.AfterOr(ctx, wait, changed)
 		case flow.Wait(ctx) == nil: // A pass begins when there is a copy to compare.
@@ -108,12 +108,10 @@ func (r *runner) runPass(ctx context.Context, ends verify.Pipeline, pass verify.
 	defer cancel()
 	watcher.Go(func() {
 		defer cancel()
-		for {
-			changed := r.node.Cluster.Changed()
-			if _, ok := saved(); !ok || !wake.AfterOr(ctx, time.Hour, changed) {
-				return
-			}
-		}
+		r.node.until(ctx, func() bool {
+			_, ok := saved()
+			return !ok
+		})
 	})
 
 	run := verify.Pass{Pipeline: ends, Policy: r.pipeline.Verify, Changes: r.changed,
@@ -152,39 +150,4 @@ func (r *runner) logPass(pass verify.Report) {
 	default:
 		log.Info("verified")
 	}
-}
-
-// level follows whether a flow is level with its source. A new flow starts again:
-// between two, the lag was not known.
-type level struct {
-	mu sync.Mutex
-	// watched says that the verification record is about the running flow.
-	watched bool
-	since   time.Time
-}
-
-func (l *level) set(watched bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.watched, l.since = watched, time.Time{}
-}
-
-// levelSince takes in a flow's status, and returns zero unless the flow is level.
-func (r *runner) levelSince(status engine.Status) time.Time {
-	progress := verify.Progress{Streaming: status.Phase == engine.Streaming, Lag: status.LagSeconds}
-	for _, source := range status.Sources {
-		progress.Behind += source.Behind
-	}
-	for _, lane := range status.Lanes {
-		progress.Repairing = progress.Repairing || lane.Repairing
-	}
-	l := &r.level
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.watched || !r.pipeline.Verify.Level(progress) {
-		l.since = time.Time{}
-	} else if l.since.IsZero() {
-		l.since = time.Now().UTC()
-	}
-	return l.since
 }

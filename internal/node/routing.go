@@ -38,3 +38,21 @@ func (r *runner) routing() reads.Routing {
 	routing.Tag = strconv.FormatUint(xxhash.Sum64(text), 16)
 	return routing
 }
+
+// Writer is the store that takes a pipeline's writes, as applications are told it.
+type Writer struct {
+	Notice
+	Switching bool `json:"switching"` // both sides may be closed just now
+}
+
+// Writer returns as soon as the switch is above after, and otherwise when ctx ends.
+// Any member can answer: one that is behind only sends a writer to a closed fence.
+func (n *Node) Writer(ctx context.Context, name string, after int64) (Writer, error) {
+	r, err := n.runner(name)
+	if err != nil {
+		return Writer{}, err
+	}
+	n.until(ctx, func() bool { return int64(r.record().Cutover.Turned) > after })
+	c := r.record().Cutover
+	return Writer{r.notice(c), c.Switching()}, nil
+}

@@ -39,7 +39,6 @@ type runner struct {
 	level          level
 	cut            *cut
 	ladder         ladder
-	sizes          keptSizes
 
 	changes wake.Signal // raised after each update of view
 	mu      sync.Mutex
@@ -89,6 +88,7 @@ func newBackoff() *backoff.ExponentialBackOff {
 	return pauses
 }
 
+// run makes one attempt after another, unless the pipeline is paused, stopped or finished.
 func (r *runner) run(term context.Context) {
 	defer r.update(func(v *view) { *v = view{} })
 	pauses := newBackoff()
@@ -128,12 +128,9 @@ func (r *runner) run(term context.Context) {
 		pause := pauses.NextBackOff()
 		r.retries.Add(1)
 		r.log.Warn("retrying", "error", err, "in", pause.Round(time.Millisecond).String())
-		for until := time.Now().Add(pause); time.Now().Before(until); {
-			changed := r.node.Cluster.Changed()
-			if r.record().Revision != record.Revision || !wake.AfterOr(term, time.Until(until), changed) {
-				break
-			}
-		}
+		resting, rested := context.WithTimeout(term, pause)
+		r.node.until(resting, func() bool { return r.record().Revision != record.Revision })
+		rested()
 	}
 }
 
@@ -201,22 +198,15 @@ func (r *runner) copyRate(record election.Pipeline) int {
 
 // followOrders passes changes of the rate on, and returns at any other order.
 func (r *runner) followOrders(ctx context.Context, flow Flow, began election.Pipeline) {
-	for rate := r.copyRate(began); ; {
-		changed := r.node.Cluster.Changed()
+	rate := r.copyRate(began)
+	r.node.until(ctx, func() bool {
 		record := r.record()
-		if record.Revision != began.Revision {
-			return
-		}
 		if next := r.copyRate(record); next != rate {
 			rate = next
 			flow.SetCopyRate(rate)
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-	}
+		return record.Revision != began.Revision
+	})
 }
 
 func (r *runner) savePositions(ctx context.Context, flow Flow) {

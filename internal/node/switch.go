@@ -1,9 +1,7 @@
 package node
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"syncer/internal/config"
 	"syncer/internal/engine"
 	"syncer/internal/suggest"
-	"syncer/internal/wake"
 )
 
 // turnableFlow is a Flow that can be turned round, as engine.Flow can.
@@ -103,47 +100,6 @@ func (r *runner) side(request SwitchRequest) (cutover.Side, error) {
 	return cutover.Side(side), nil
 }
 
-// awaitStart gives a flow that is starting the time to, for until it has the log may be behind the fences.
-func (r *runner) awaitStart(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, settled)
-	defer cancel()
-	for r.starting() && wake.After(ctx, 5*time.Millisecond) {
-	}
-}
-
-func (r *runner) starting() bool {
-	state := r.status().State
-	return state == State(engine.Starting) || state == Retrying && errors.Is(r.look().fault, engine.ErrTurned)
-}
-
-// examine gathers what stands in the way of turning the pipeline round. It writes nothing.
-func (r *runner) examine(ctx context.Context) (cutover.Findings, error) {
-	c, policy := r.record().Cutover, r.pipeline.Cutover
-	present, err := r.directed(c.Writer)
-	if err != nil {
-		return nil, err
-	}
-	found := r.node.Stores.Examine(ctx, present)
-	found.Add(cutover.Writers, r.cut.keeper.Fence.Writers(ctx, policy.MaxPause)...)
-	found.AddProgress(r.progress(r.status(), c))
-	return found, context.Cause(ctx)
-}
-
-func (r *runner) progress(status Status, c election.Cutover) cutover.Progress {
-	v, policy := status.Verification, r.pipeline.Cutover
-	progress := cutover.Progress{Pipeline: r.pipeline.Name, Steady: time.Duration(v.SteadySeconds * float64(time.Second)), SteadyFor: policy.SteadyFor,
-		Clean: v.CleanPasses, CleanPasses: policy.CleanVerifies, Differences: v.Remaining, SuspendedBy: v.Suspended}
-	if status.State != State(engine.Streaming) || c.Phase != cutover.Steady {
-		progress.Hindrance = strings.TrimSuffix(fmt.Sprintf("it is %s: %s", status.State, cmp.Or(status.Error, status.Cutover.Error)), ": ")
-	}
-	for _, up := range slices.Concat(r.upstream, r.feeders()) {
-		if name := up.pipeline.Name; !up.record().Cutover.Finished && !slices.Contains(progress.UnfinishedUpstreams, name) {
-			progress.UnfinishedUpstreams = append(progress.UnfinishedUpstreams, name)
-		}
-	}
-	return progress
-}
-
 func (r *runner) switchTo(ctx context.Context, who string, to cutover.Side, report *SwitchReport) error {
 	detail := "to " + r.store(to)
 	for _, gate := range report.Gates {
@@ -179,7 +135,7 @@ func (r *runner) switchTo(ctx context.Context, who string, to cutover.Side, repo
 }
 
 func (r *runner) turn(ctx context.Context, to cutover.Side) (pause time.Duration, err error) {
-	back, err := r.directed(to)
+	back, err := r.pipeline.Directed(to)
 	if err != nil {
 		return 0, err
 	}

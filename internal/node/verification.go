@@ -72,9 +72,6 @@ func (n *Node) Findings(name string) (Findings, error) {
 	return f, nil
 }
 
-// BadRequest says that an order makes no sense, whatever the state.
-type BadRequest struct{ error }
-
 // Verify orders a pass and returns it. The pass goes on by itself, under any leader.
 func (n *Node) Verify(ctx context.Context, who, name string, request verify.Request, restart bool) (verify.Report, error) {
 	r, err := n.runner(name)
@@ -95,25 +92,11 @@ func (n *Node) Verify(ctx context.Context, who, name string, request verify.Requ
 		action.Detail += ", repair"
 	}
 	pass := verify.NewReport(rand.Text(), verify.Ordered, request, action.At)
-	state, err := n.Cluster.Order(ctx, action, &election.BeginPass{Pipeline: name, Pass: pass, Restart: restart})
+	state, err := n.enact(ctx, action, &election.BeginPass{Pipeline: name, Pass: pass, Restart: restart})
 	if err != nil {
 		return verify.Report{}, err
 	}
-	n.logAction(action)
 	return state.Pipelines[name].Verification.Running[verify.Ordered].Shown(), nil
-}
-
-// halted refuses on behalf of a pipeline that will not run until a person acts.
-func (r *runner) halted(record election.Pipeline) error {
-	switch name, stop := r.pipeline.Name, r.stop(record); {
-	case record.Cutover.Finished:
-		return r.refuseFinished()
-	case stop != nil:
-		return election.Refusal(fmt.Sprintf("pipeline %s is stopped: %s", name, stop.Cause))
-	case record.Paused:
-		return election.Refusal(fmt.Sprintf("pipeline %s is paused; go on with: syncer resume %s", name, name))
-	}
-	return nil
 }
 
 // CancelVerify gives up the ordered pass, if one is under way.
@@ -126,13 +109,4 @@ func (n *Node) CancelVerify(ctx context.Context, who, name string) (Status, erro
 func (n *Node) Acknowledge(ctx context.Context, who, name string) (Status, error) {
 	detail := fmt.Sprintf("%d differences", n.Cluster.State().Pipelines[name].Verification.Unacknowledged)
 	return n.order(ctx, newAction(who, "acknowledge", name, detail), &election.Acknowledge{Pipeline: name})
-}
-
-func (s samples) verification(v Verification) {
-	s.gauge("differences", "Confirmed differences that are not mended.", float64(v.Remaining))
-	s.gauge("differences_frozen", "Differences that repairs have given up on.", float64(v.Frozen))
-	s.gauge("differences_unacknowledged", "Differences found since a person last acknowledged them.", float64(v.Unacknowledged))
-	s.gauge("repair_suspended", "1 while differences over a threshold await acknowledgement.", truth(v.Suspended != ""))
-	s.gauge("clean_passes", "Full passes in a row that found no difference.", float64(v.CleanPasses))
-	s.gauge("caught_up", "1 once the pipeline has been level, without new differences, for cutover.steady_for.", truth(v.CaughtUp))
 }

@@ -16,16 +16,7 @@ const waitRetry = 100 * time.Millisecond
 // Wait returns once the copy is done and the target has all that was committed,
 // at the time of the call, at the head of the pipeline's chain. It outlasts
 // retries, but not a pause, a stop or this node's term.
-func (n *Node) Wait(ctx context.Context, name string) (Status, error) {
-	r, err := n.runner(name)
-	if err != nil {
-		return Status{}, err
-	}
-	if err := n.await(ctx, r, 0); err != nil {
-		return Status{}, err
-	}
-	return r.status(), nil
-}
+func (n *Node) Wait(ctx context.Context, name string) (Status, error) { return n.wait(ctx, name, 0) }
 
 // WaitAll waits for this node to lead and then for every pipeline as Wait does.
 // A pipeline that has been failing for longer than patience gives a transient
@@ -36,16 +27,14 @@ func (n *Node) WaitAll(ctx context.Context, patience time.Duration) error {
 		if n.Leading() {
 			break
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
+		if !wake.On(ctx, changed) {
 			return ctx.Err()
 		}
 	}
 	errs := make([]error, len(n.runners))
 	var waits sync.WaitGroup
 	for i, r := range n.runners {
-		waits.Go(func() { errs[i] = n.await(ctx, r, patience) })
+		waits.Go(func() { _, errs[i] = n.wait(ctx, r.pipeline.Name, patience) })
 	}
 	waits.Wait()
 	var stops, faults []error
@@ -62,13 +51,8 @@ func (n *Node) WaitAll(ctx context.Context, patience time.Duration) error {
 	return errors.Join(faults...)
 }
 
-func (n *Node) await(ctx context.Context, r *runner, patience time.Duration) error {
-	ctx, cancel, err := n.withinTerm(ctx)
-	if err != nil {
-		return err
-	}
-	defer cancel()
-	return r.await(ctx, patience)
+func (n *Node) wait(ctx context.Context, name string, patience time.Duration) (Status, error) {
+	return n.inTerm(ctx, name, func(ctx context.Context, r *runner) error { return r.await(ctx, patience) })
 }
 
 // await takes its goal anew with each attempt. A later goal contains the earlier.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 
 	"syncer/internal/config"
 	"syncer/internal/fault"
@@ -88,11 +87,9 @@ func (g *gatherer) trace(ctx context.Context, p *config.Pipeline, t config.Table
 			return way, err
 		}
 	}
-	for _, feeder := range g.file.Pipelines {
-		if i := slices.IndexFunc(feeder.Tables, func(fed config.Table) bool { return fed.Name == t.Name }); feeder.To == p.From && i >= 0 {
-			way, err := g.trace(ctx, feeder, feeder.Tables[i])
-			return path{way.head, append(way.transforms, t.Transform)}, err
-		}
+	if feeder, fed := g.file.Writer(p.From, t.Name); feeder != nil {
+		way, err := g.trace(ctx, feeder, fed)
+		return path{way.head, append(way.transforms, t.Transform)}, err
 	}
 	return way, absent(p.From, t.Name, 0)
 }
@@ -152,7 +149,7 @@ func (g *gatherer) table(ctx context.Context, p *config.Pipeline, t config.Table
 	}
 	table := sum.result(g.limits)
 	table.Pipeline, table.Table, table.From, table.To = p.Name, t.Name, from.Name, p.To.Name
-	review{Table: table, limits: g.limits, tally: sum, def: def, declared: p.Cutover.GloballyUnique[t.Name]}.all()
+	review{Table: table, limits: g.limits, tally: sum, def: def, cutover: p.Cutover}.all()
 	return table, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"syncer/change"
+	"syncer/internal/config"
 	"syncer/internal/fault"
 	"syncer/schema"
 )
@@ -16,10 +17,10 @@ import (
 // review adds a table's warnings. It does no I/O.
 type review struct {
 	*Table
-	limits   Limits
-	tally    *tally
-	def      *schema.Table // in the target
-	declared []string      // the keys that the application keeps unique
+	limits  Limits
+	tally   *tally
+	def     *schema.Table // in the target
+	cutover config.CutoverPolicy
 }
 
 func (r review) warn(kind, what, fix string) {
@@ -67,9 +68,7 @@ func (r review) balance() {
 	}
 }
 
-func (r review) isDeclared(name string) bool {
-	return slices.ContainsFunc(r.declared, func(listed string) bool { return strings.EqualFold(listed, name) })
-}
+func (r review) isDeclared(name string) bool { return r.cutover.KeepsUnique(r.Table.Table, name) }
 
 func (r review) declaration(name string) string {
 	return fmt.Sprintf("say so with cutover: {globally_unique: {%s: [%s]}}", r.Table.Table, name)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"syncer/cutover"
 	"syncer/internal/config"
@@ -165,7 +164,7 @@ func (j *judgement) collisions(f flow) {
 			return nil
 		}
 		add := func(name, what string) {
-			if !slices.ContainsFunc(f.pipeline.Cutover.GloballyUnique[f.table.Name], func(listed string) bool { return strings.EqualFold(listed, name) }) {
+			if !f.pipeline.Cutover.KeepsUnique(f.table.Name, name) {
 				flaws = append(flaws, flaw{what, fmt.Sprintf("have the application keep these values unique across shards, and say so with "+
 					"cutover: {globally_unique: {%s: [%s]}}", f.table.Name, name)})
 			}

@@ -63,14 +63,8 @@ func (j *judgement) leniency(f flow) severity {
 
 // upstream returns the flow that writes the table that f reads, if there is one.
 func (j *judgement) upstream(f flow) (flow, bool) {
-	for _, p := range j.file.Pipelines {
-		for _, t := range p.Tables {
-			if p.To == f.pipeline.From && t.Name == f.table.Name {
-				return flow{p, t}, true
-			}
-		}
-	}
-	return flow{}, false
+	p, table := j.file.Writer(f.pipeline.From, f.table.Name)
+	return flow{p, table}, p != nil
 }
 
 func scope(store *config.Store) string { return "store " + store.Name }

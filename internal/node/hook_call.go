@@ -1,5 +1,4 @@
-// Package hook tells configuration centres and proxies which store takes writes.
-package hook
+package node
 
 import (
 	"bytes"
@@ -16,8 +15,8 @@ import (
 	"syncer/internal/config"
 )
 
-// timeLimit is how long one call may take.
-const timeLimit = 10 * time.Second
+// hookTimeLimit is how long one call of a hook may take.
+const hookTimeLimit = 10 * time.Second
 
 // Notice says which store takes a pipeline's writes. Of two, that with the higher Switch is the later.
 type Notice struct {
@@ -27,18 +26,18 @@ type Notice struct {
 }
 
 // A redirect would turn the POST into a GET that succeeds and tells nothing.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var hookClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// Call gives a hook the notice once. Its error has neither the URL nor the arguments.
-func Call(ctx context.Context, h config.Hook, notice Notice) error {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+// callHook gives a hook the notice once. Its error has neither the URL nor the arguments.
+func callHook(ctx context.Context, h config.Hook, notice Notice) error {
+	ctx, cancel := context.WithTimeout(ctx, hookTimeLimit)
 	defer cancel()
 	body, err := json.Marshal(notice)
 	if err != nil {
 		return err
 	}
 	if h.URL != "" {
-		err = post(ctx, h.URL, body)
+		err = postHook(ctx, h.URL, body)
 		if quoting, ok := errors.AsType[*url.Error](err); ok {
 			return quoting.Err
 		}
@@ -50,13 +49,13 @@ func Call(ctx context.Context, h config.Hook, notice Notice) error {
 	return cmd.Run()
 }
 
-func post(ctx context.Context, to string, body []byte) error {
+func postHook(ctx context.Context, to string, body []byte) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
+	response, err := hookClient.Do(request)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,6 @@
-package node
+// Package overview makes what the console shows of a node: the stores and
+// pipelines, the steps of each migration, and the sizes of the shards.
+package overview
 
 import (
 	"slices"
@@ -7,6 +9,7 @@ import (
 	"syncer/cutover"
 	"syncer/election"
 	"syncer/internal/config"
+	"syncer/internal/node"
 )
 
 // latestActions is how much of the audit record an Overview has.
@@ -16,13 +19,13 @@ const latestActions = 6
 // anything and holds up no verb, so it may be polled.
 type Overview struct {
 	// Member made it, at the time Now of its clock. Totals compare only between overviews of one member.
-	Member    string            `json:"member"`
-	Now       time.Time         `json:"now"`
-	Cluster   ClusterStatus     `json:"cluster"`
-	Stores    []StoreOutline    `json:"stores"` // in the order in which the pipelines name them
-	Pipelines []Standing        `json:"pipelines"`
-	Actions   []election.Action `json:"actions"`
-	Skippable []string          `json:"skippable_gates"` // of a switch
+	Member    string             `json:"member"`
+	Now       time.Time          `json:"now"`
+	Cluster   node.ClusterStatus `json:"cluster"`
+	Stores    []StoreOutline     `json:"stores"` // in the order in which the pipelines name them
+	Pipelines []Standing         `json:"pipelines"`
+	Actions   []election.Action  `json:"actions"`
+	Skippable []string           `json:"skippable_gates"` // of a switch
 }
 
 // StoreOutline describes a store without its addresses.
@@ -38,36 +41,36 @@ type StoreOutline struct {
 
 // Standing is a pipeline's status with its place in the migration.
 type Standing struct {
-	Status     Status   `json:"status"`
-	Switchable bool     `json:"switchable"`
-	Playbook   Playbook `json:"playbook"`
-	Reads      *Reads   `json:"reads,omitempty"` // nil unless they can be moved
+	Status     node.Status `json:"status"`
+	Switchable bool        `json:"switchable"`
+	Playbook   Playbook    `json:"playbook"`
+	Reads      *node.Reads `json:"reads,omitempty"` // nil unless they can be moved
 	// Changes and Copied count the rows that this member has read since it started.
 	Changes int64 `json:"changes_total"`
 	Copied  int64 `json:"copied_rows_total"`
 }
 
-// Overview describes the cluster, the stores and the pipelines.
-func (n *Node) Overview() Overview {
+// Of describes a node's cluster, stores and pipelines.
+func Of(n *node.Node) Overview {
 	actions := n.Audit()
 	o := Overview{Member: n.Cluster.ID(), Now: time.Now().UTC(), Cluster: n.Members(), Skippable: cutover.Skippable(),
-		Actions: append([]election.Action{}, actions[max(0, len(actions)-latestActions):]...)}
+		Actions: actions[max(0, len(actions)-latestActions):]}
 	var stores []*config.Store
 	written, left := map[string]bool{}, map[string]bool{}
-	for _, r := range n.runners {
-		standing := r.standing(o.Now)
-		o.Pipelines = append(o.Pipelines, standing)
-		for _, store := range []*config.Store{r.pipeline.From, r.pipeline.To} {
+	for _, s := range n.Snapshots() {
+		p := s.Pipeline
+		o.Pipelines = append(o.Pipelines, standing(s))
+		for _, store := range p.Stores() {
 			if !slices.Contains(stores, store) {
 				stores = append(stores, store)
 			}
 		}
-		if len(r.pipeline.From.MySQL) > 0 && len(r.feeders()) == 0 {
-			written[standing.Status.WritesTo] = true
+		if len(p.From.MySQL) > 0 && !s.Fed {
+			written[s.Status.WritesTo] = true
 		}
 		// A store that writes have left may still be where an earlier, finished pipeline put them.
-		if standing.Status.WritesTo == r.pipeline.To.Name && len(r.upstream) > 0 {
-			left[r.pipeline.From.Name] = true
+		if s.Status.WritesTo == p.To.Name && s.Chained {
+			left[p.From.Name] = true
 		}
 	}
 	for _, store := range stores {
@@ -90,15 +93,11 @@ func outline(store *config.Store, takesWrites bool) StoreOutline {
 	return o
 }
 
-func (r *runner) standing(now time.Time) Standing {
-	c, status := r.record().Cutover, r.status()
-	s := Standing{Status: status, Switchable: r.pipeline.Switchable(), Changes: r.counters.Changes.Load(), Copied: r.counters.Copied.Load()}
-	if r.refuseReads() == nil {
-		s.Reads = new(r.describeReads())
+func standing(of node.Snapshot) Standing {
+	s := Standing{Status: of.Status, Switchable: of.Pipeline.Switchable(), Changes: of.Totals.Changes, Copied: of.Totals.Copied}
+	if of.ReadsMovable {
+		s.Reads = &of.Reads
 	}
-	found := cutover.Findings{}
-	found.AddProgress(r.progress(status, c))
-	gates, _ := found.Judge(c.Writer.Other(), nil)
-	s.Playbook = migration{pipeline: r.pipeline, status: status, gates: gates, reads: s.Reads, warnings: r.farewell(c, now).Warnings}.playbook()
+	s.Playbook = migration{pipeline: of.Pipeline, status: of.Status, gates: of.Gates, reads: s.Reads, warnings: of.Warnings}.playbook()
 	return s
 }

@@ -1,4 +1,4 @@
-package node
+package overview
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"syncer/internal/config"
+	"syncer/internal/node"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	keepSizesMin, keepSizesMax = 2 * time.Second, time.Minute
 	// skewLimit is how many times the mean a shard may hold.
 	skewLimit = 1.5
+	// skewFloor is the number of rows below which a shard is never called skewed.
+	skewFloor = 1000
 )
 
 // Sizes is how the rows of a pipeline's tables are spread, by the servers' estimates.
@@ -45,6 +48,25 @@ type ShardSize struct {
 	Skewed   bool   `json:"skewed"`
 }
 
+// Sizer reads the sizes of shards, and shares each reading among those who ask.
+type Sizer struct {
+	file     *config.File
+	estimate Estimator
+	kept     map[*config.Pipeline]*keptSizes
+}
+
+// Estimator estimates the rows of some tables of a database.
+type Estimator func(ctx context.Context, db config.Database, tables []string) (map[string]int64, error)
+
+// NewSizer returns a Sizer for the pipelines of a file.
+func NewSizer(file *config.File, estimate Estimator) *Sizer {
+	s := &Sizer{file: file, estimate: estimate, kept: map[*config.Pipeline]*keptSizes{}}
+	for _, p := range file.Pipelines {
+		s.kept[p] = new(keptSizes)
+	}
+	return s
+}
+
 type keptSizes struct {
 	mu    sync.Mutex // held through a reading, which those who wait then share
 	sizes Sizes
@@ -52,12 +74,12 @@ type keptSizes struct {
 }
 
 // Sizes asks the stores from this member, unless it has done so a moment ago.
-func (n *Node) Sizes(ctx context.Context, name string) (Sizes, error) {
-	r, err := n.runner(name)
+func (s *Sizer) Sizes(ctx context.Context, name string) (Sizes, error) {
+	p, err := s.file.Pipeline(name)
 	if err != nil {
-		return Sizes{}, err
+		return Sizes{}, node.NotFound(err.Error())
 	}
-	kept := &r.sizes
+	kept := s.kept[p]
 	kept.mu.Lock()
 	defer kept.mu.Unlock()
 	if began := time.Now(); began.After(kept.until) {
@@ -65,18 +87,18 @@ func (n *Node) Sizes(ctx context.Context, name string) (Sizes, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sizesTimeout)
 		defer cancel()
 		kept.sizes = Sizes{At: began.UTC(), Tables: []TableSizes{}, Errors: []string{}}
-		r.measure(ctx, r.pipeline.To, 1, &kept.sizes)
-		r.measure(ctx, r.pipeline.From, 2, &kept.sizes)
+		s.measure(ctx, p, p.To, 1, &kept.sizes)
+		s.measure(ctx, p, p.From, 2, &kept.sizes)
 		kept.until = time.Now().Add(min(max(10*time.Since(began), keepSizesMin), keepSizesMax))
 	}
 	return kept.sizes, nil
 }
 
 // measure adds those of the pipeline's tables that have at least so many shards in a store.
-func (r *runner) measure(ctx context.Context, store *config.Store, least int, into *Sizes) {
+func (s *Sizer) measure(ctx context.Context, p *config.Pipeline, store *config.Store, least int, into *Sizes) {
 	var tables []string
 	wanted := make([][]string, len(store.MySQL))
-	for _, table := range tableNames(r.pipeline) {
+	for _, table := range p.TableNames() {
 		if shards := store.Layout(table).Shards(); len(store.MySQL) > 0 && len(shards) >= least {
 			tables = append(tables, table)
 			for _, shard := range shards {
@@ -90,7 +112,7 @@ func (r *runner) measure(ctx context.Context, store *config.Store, least int, in
 	for i, names := range wanted {
 		if len(names) > 0 {
 			readers.Go(func() error {
-				rows[i], faults[i] = r.node.Stores.Sizes(ctx, store.MySQL[i], names)
+				rows[i], faults[i] = s.estimate(ctx, store.MySQL[i], names)
 				return nil
 			})
 		}

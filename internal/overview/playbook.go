@@ -1,4 +1,4 @@
-package node
+package overview
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"syncer/cutover"
 	"syncer/internal/config"
 	"syncer/internal/engine"
+	"syncer/internal/node"
 )
 
 // Playbook is where a pipeline stands among the steps of the runbook. One that
@@ -44,9 +45,9 @@ const (
 // migration is what a Playbook follows from.
 type migration struct {
 	pipeline *config.Pipeline
-	status   Status
+	status   node.Status
 	gates    []cutover.Gate // of a switch away from the side that takes writes
-	reads    *Reads
+	reads    *node.Reads
 	warnings []string // that finishing would give
 }
 
@@ -67,7 +68,7 @@ func (m migration) playbook() Playbook {
 	behind := 0
 	if m.switched() {
 		behind = len(stages) - 1
-	} else if m.status.State == Switching {
+	} else if m.status.State == node.Switching {
 		behind = len(stages) - 2
 	}
 	placed := false
@@ -76,7 +77,7 @@ func (m migration) playbook() Playbook {
 		case s.State != Ahead:
 		case i < behind:
 			s.State, s.Detail = Done, ""
-		case m.status.State == Finished:
+		case m.status.State == node.Finished:
 			s.State, s.Detail = Unused, ""
 		case !placed:
 			s.State, placed = Current, true
@@ -85,9 +86,9 @@ func (m migration) playbook() Playbook {
 		book.Steps = append(book.Steps, s.Step)
 	}
 	switch m.status.State {
-	case Switching:
+	case node.Switching:
 		book.Next, book.Blockers = "A switch is under way. It ends or aborts by itself.", book.Blockers[:0]
-	case Finished:
+	case node.Finished:
 		book.Next = fmt.Sprintf("The pipeline has ended, and %s takes the writes for good. Take it out of the file.", m.status.WritesTo)
 	default:
 	}
@@ -98,9 +99,9 @@ func (m migration) playbook() Playbook {
 func (m migration) idle(s Step) stage {
 	next := "Wait for the pipeline to run."
 	switch m.status.State {
-	case Paused:
+	case node.Paused:
 		next = "Resume the pipeline."
-	case Stopped:
+	case node.Stopped:
 		next = "Remove the cause of the stop."
 	default:
 	}
@@ -112,7 +113,7 @@ func (m migration) switched() bool { return m.status.WritesTo == m.pipeline.To.N
 // copied is false also while no attempt has told.
 func (m migration) copied() bool {
 	tables := m.status.Copy.Tables
-	return m.status.State == State(engine.Streaming) ||
+	return m.status.State == node.State(engine.Streaming) ||
 		len(tables) > 0 && !slices.ContainsFunc(tables, func(t engine.TableStatus) bool { return t.Stage != engine.Copied })
 }
 
@@ -152,7 +153,7 @@ func (m migration) copying() stage {
 	case len(progress.Tables) > 0:
 		s.Detail = fmt.Sprintf("%d%%", min(99, 100*progress.Rows/max(1, progress.Estimate)))
 	}
-	if m.status.State != State(engine.Copying) {
+	if m.status.State != node.State(engine.Copying) {
 		return m.idle(s.Step)
 	}
 	return s
@@ -208,7 +209,7 @@ func (m migration) movingWrites() stage {
 }
 
 func (m migration) finishing() stage {
-	s := stage{step("Finish", m.status.State == Finished, ""), "", failing(m.gates)}
+	s := stage{step("Finish", m.status.State == node.Finished, ""), "", failing(m.gates)}
 	switch {
 	case len(s.blockers) > 0:
 		s.next = fmt.Sprintf("Restore the way back: a rollback to %s would be refused now.", m.pipeline.From.Name)
