@@ -37,6 +37,18 @@ func AppendMarker(dst []byte, lane string, epoch, number uint64, checkpoint stri
 		number, mysqlconn.QuoteText(checkpoint), lane, epoch, number-1)
 }
 
+// AppendSideMarker appends the two statements that begin a transaction which a lane
+// makes beside its own, on another connection. They add a copy of the lane's row and
+// remove it again. The first adds none unless the lane is still at that epoch and
+// commit number, and keeps it there until the transaction ends. Side tells apart
+// the transactions that a lane has open at once.
+func AppendSideMarker(dst []byte, lane string, epoch, number uint64, side string) []byte {
+	name := mysqlconn.QuoteText(side)
+	return fmt.Appendf(dst, "INSERT INTO _syncer.lanes (pipeline, db, format, identity, epoch, commit_number, checkpoint)"+
+		" SELECT %s, '', format, identity, epoch, commit_number, '' FROM _syncer.lanes WHERE %s AND epoch=%d AND commit_number=%d FOR SHARE;"+
+		"DELETE FROM _syncer.lanes WHERE pipeline=%[1]s AND db=''", name, lane, epoch, number)
+}
+
 // Guard filters the transactions of one stream.
 type Guard struct {
 	identity string

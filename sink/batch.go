@@ -20,6 +20,8 @@ type Batch struct {
 	Settles uint64
 	// Reshaped says that target tables were altered since the previous batch.
 	Reshaped bool
+	// Copying says that later batches may bring more of the copy.
+	Copying bool
 
 	groups map[Destination]*Group
 	last   *Group

@@ -38,6 +38,12 @@ type Write struct {
 	Tries  int16  // Forced: as in the Doubt being repaired
 	Damage bool   // Forced: as in any Doubt that it repairs
 	Rule   Rule
+
+	// Fresh says that the target is expected to have no row with this key.
+	Fresh bool
+	// Copied says that only the copy wrote the key. Row was then as true at the lane's
+	// previous checkpoint as at this batch's, so it may be committed ahead of the batch.
+	Copied bool
 }
 
 // Rule says when a write may be made.
@@ -68,6 +74,26 @@ func (g *Group) Put(key, row change.Row) {
 	w, _ := g.write(key)
 	w.Changed = 0
 	g.setRow(w, row)
+}
+
+// Insert is Put for a key that the target is expected to lack.
+func (g *Group) Insert(key, row change.Row) {
+	w, first := g.write(key)
+	w.Changed, w.Fresh = 0, w.Fresh || first
+	g.setRow(w, row)
+}
+
+// Copy is Insert for a row that the copy has read, or Merge if it is guarded.
+func (g *Group) Copy(guarded bool, origin int, key, row change.Row) {
+	n := len(g.writes)
+	if guarded {
+		g.Merge(origin, key, nil, row)
+	} else {
+		g.Insert(key, row)
+	}
+	if len(g.writes) > n {
+		g.writes[n].Copied = true
+	}
 }
 
 // Update is Put for a row that the target is known to hold as before.
@@ -102,7 +128,7 @@ func (g *Group) Merge(origin int, key, before, row change.Row) {
 	w, first := g.write(key)
 	switch {
 	case first:
-		w.Rule, w.origin, w.expect = Guarded, int32(origin), digest(before)
+		w.Rule, w.origin, w.expect, w.Fresh = Guarded, int32(origin), digest(before), before == nil
 	case w.origin != int32(origin):
 		w.Rule = Contested
 	case w.Rule == Forced && row == nil:
@@ -128,6 +154,7 @@ func (g *Group) write(key change.Row) (w *Write, first bool) {
 		g.writes = append(g.writes, Write{Key: g.arena.keep(key, 0)})
 		g.arena.held += writeCost
 	}
+	g.writes[i].Copied = false
 	return &g.writes[i], !found
 }
 
@@ -148,8 +175,10 @@ func (g *Group) setRow(w *Write, row change.Row) {
 // from zero up is the order of the index.
 func (g *Group) Sorted() []*Write { return g.index.sorted(g.writes) }
 
-// Inserts reports whether the write expects to find no row.
-func (w *Write) Inserts() bool { return w.Rule == Guarded && w.expect == absent && w.Row != nil }
+// Inserts reports whether the write adds a row where it expects to find none.
+func (w *Write) Inserts() bool {
+	return w.Fresh && w.Row != nil && (w.Rule == Blind || w.Rule == Guarded)
+}
 
 // Judge decides a write that is not Blind, given the target's row for its key, or nil.
 func (w *Write) Judge(found change.Row) (write, doubt bool) {

@@ -68,15 +68,14 @@ func (f *Flow) positionMoved() {
 func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 	for {
 		var batch *sink.Batch
-		var copied bool
-		if err := f.when(ctx, l.due, func() { batch, copied = f.seal(l), f.copied() }); err != nil {
+		if err := f.when(ctx, l.due, func() { batch = f.seal(l) }); err != nil {
 			return err
 		}
 		receipt, err := l.Commit(ctx, batch)
 		if err != nil {
 			return err
 		}
-		if copied && f.cfg.Changes != nil {
+		if !batch.Copying && f.cfg.Changes != nil {
 			f.noteChanges(batch)
 		}
 		f.cfg.Counters.Commits.Add(1)
@@ -93,7 +92,7 @@ func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 // seal closes the open batch at the streams' present positions.
 func (f *Flow) seal(l *lane) *sink.Batch {
 	batch := l.open
-	batch.Checkpoint = f.checkpoint(l)
+	batch.Checkpoint, batch.Copying = f.checkpoint(l), !f.copied()
 	l.open, l.unsaved, l.urgent = new(sink.Batch), false, false
 	l.flightSince, l.openSince = l.openSince, time.Time{}
 	l.sealed++

@@ -65,16 +65,29 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 			}
 			if f.laneOf(t, shard).Unfolded {
 				f.record(m, shard, cause)
-			} else if g := f.group(t, m.plan.out, shard); m.plan.guarded {
-				g.Merge(m.origin, m.key, m.before, m.row)
-				f.doubtOrder(t, g, m.key, false)
-			} else if !g.Patient && m.before != nil && m.row != nil {
-				g.Update(m.key, m.before, m.row)
-			} else {
-				g.Put(m.key, m.row)
-				f.doubtOrder(t, g, m.key, m.row == nil)
+				continue
 			}
+			g := f.group(t, m.plan.out, shard)
+			m.foldInto(g, cause.Kind)
+			f.doubtOrder(t, g, m.key, m.row == nil && !m.plan.guarded)
 		}
+	}
+}
+
+func (m *move) foldInto(g *sink.Group, cause sink.CauseKind) {
+	switch {
+	case cause == sink.Copied:
+		g.Copy(m.plan.guarded, m.origin, m.key, m.row)
+	case m.plan.guarded:
+		g.Merge(m.origin, m.key, m.before, m.row)
+	case m.row == nil || cause == sink.Repaired:
+		g.Put(m.key, m.row)
+	case m.before == nil:
+		g.Insert(m.key, m.row)
+	case g.Patient:
+		g.Put(m.key, m.row)
+	default:
+		g.Update(m.key, m.before, m.row)
 	}
 }
 

@@ -109,9 +109,11 @@ func (r *remainder) appendTo(payload []byte) (_ []byte, err error) {
 	return payload, err
 }
 
-// send writes a command. A payload that fills its last packet is ended by an empty one.
-func (w *wire) send(command byte, body []byte) error {
-	prefix := []byte{command}
+func (w *wire) send(command byte, body []byte) error { return w.sendParts([]byte{command}, body) }
+
+// sendParts writes a command, whose payload is a short prefix and a body. A payload
+// that fills its last packet is ended by an empty one.
+func (w *wire) sendParts(prefix, body []byte) error {
 	for sequence := byte(0); ; sequence++ {
 		size := min(len(prefix)+len(body), mysql.MaxPayloadLen)
 		header := append(w.out.AvailableBuffer(), byte(size), byte(size>>8), byte(size>>16), sequence)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"syncer/change"
@@ -147,8 +148,35 @@ func (f *fixture) insert(src mysqlrow.Source, rows []change.Row) error {
 	return nil
 }
 
+// insertPrepared writes as parameters the rows that need no literal.
+func (f *fixture) insertPrepared(src mysqlrow.Source, rows []change.Row) error {
+	var marks []string
+	for i := range src.Shape.Columns {
+		marks = append(marks, mysqlrow.Placeholder(&src.Shape.Columns[i]))
+	}
+	statement := must(f.conn.Prepare(f.t.Context(), fmt.Appendf(nil, "INSERT INTO %s VALUES (%s)", src, strings.Join(marks, ","))))(f.t)
+	var literal []change.Row
+	var params mysqlrow.Params
+	err := f.conn.Execute(f.t.Context(), statement, func(yield func([]byte) bool) {
+		for _, row := range rows {
+			params.Reset(len(marks))
+			needed := false
+			for i, v := range row.Values(nil) {
+				needed = needed || mysqlrow.NeedsLiteral(&src.Shape.Columns[i], v)
+				params.Add(&src.Shape.Columns[i], v)
+			}
+			if needed {
+				literal = append(literal, row)
+			} else if !yield(params.Bytes()) {
+				return
+			}
+		}
+	})
+	return errors.Join(err, f.conn.Forget(statement), f.insert(src, literal))
+}
+
 // wantLaw checks that SELECT and binlog spell the table's rows alike, and that
-// writing those rows makes an exact copy.
+// writing those rows, as literals or as parameters, makes an exact copy.
 func (f *fixture) wantLaw(table string) {
 	f.t.Helper()
 	src := f.source(table)
@@ -156,13 +184,15 @@ func (f *fixture) wantLaw(table string) {
 	f.wantSame("the binlog", src.Shape, f.logged(table), rows)
 	f.wantSame("Lookup", src.Shape, must(mysqlrow.Lookup(f.t.Context(), f.conn, src, keysOf(src, rows), false))(f.t), rows)
 
-	f.run("CREATE TABLE copied LIKE " + table)
-	src.Table = "copied"
-	if err := f.insert(src, rows); err != nil {
-		f.t.Fatalf("%.1000s", err)
+	for copied, insert := range map[string]func(mysqlrow.Source, []change.Row) error{"literals": f.insert, "parameters": f.insertPrepared} {
+		f.run("CREATE TABLE " + copied + " LIKE " + table)
+		src.Table = copied
+		if err := insert(src, rows); err != nil {
+			f.t.Fatalf("%s: %.1000s", copied, err)
+		}
+		f.wantSame("the copy by "+copied, src.Shape, f.scan(src, mysqlrow.Range{}), rows)
+		mysqltest.WantEqual(f.t, testbed.Comparison{Sources: f.Tables(table), Shards: f.Tables(copied)})
 	}
-	f.wantSame("the copy", src.Shape, f.scan(src, mysqlrow.Range{}), rows)
-	mysqltest.WantEqual(f.t, testbed.Comparison{Sources: f.Tables(table), Shards: f.Tables("copied")})
 }
 
 // wantSame compares two sets of rows, whatever their order.

@@ -16,7 +16,7 @@ import (
 type commit struct {
 	lane   *Lane
 	batch  *sink.Batch
-	script script
+	script *script
 	// careful reads every key before writing it, and narrows a refusal down to its row.
 	careful bool
 
@@ -27,29 +27,57 @@ type commit struct {
 // Dual writes take the same rows in another order, so a deadlock is no reason to end the flow.
 const errDeadlock, deadlockTries = 1213, 10
 
-// Commit implements sink.Lane. It first tries the batch in as few round trips as
-// it can; if the server refuses a statement, it starts over with care.
+// Commit implements sink.Lane.
 func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, error) {
-	if batch.Reshaped {
-		clear(l.writers)
-	}
-	c, err := l.try(ctx, batch, l.wary)
-	for tries := 1; !c.careful && needsCare(err) || mysqlconn.Code(err) == errDeadlock && tries < deadlockTries; tries++ {
-		careful := c.careful || needsCare(err)
-		if _, err = l.conn.Exec(ctx, []byte("ROLLBACK")); err != nil {
-			break
-		}
-		c, err = l.try(ctx, batch, careful)
-	}
-	if err == nil {
-		_, err = l.conn.Exec(ctx, []byte("COMMIT"))
-	}
+	c, err := l.commit(ctx, batch)
 	if err != nil {
-		l.conn.Close()
+		l.Close()
 		return sink.Receipt{}, l.wrap("write to", err)
+	}
+	if !batch.Copying {
+		l.closeLoaders()
 	}
 	l.number, l.wary = l.number+1, c.surprised
 	return sink.Receipt{Number: l.number, Doubts: c.doubts}, nil
+}
+
+// commit first tries the batch in as few round trips as it can; if the server
+// refuses a statement, it starts over with care.
+func (l *Lane) commit(ctx context.Context, batch *sink.Batch) (*commit, error) {
+	parts, err := l.partsOf(ctx, batch)
+	if err == nil && !l.wary {
+		parts, err = l.load(ctx, parts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.try(ctx, batch, parts, l.wary)
+	for tries := 1; !c.careful && needsCare(err) || mysqlconn.Code(err) == errDeadlock && tries < deadlockTries; tries++ {
+		careful := c.careful || needsCare(err)
+		if err = l.end(ctx, "ROLLBACK"); err != nil {
+			break
+		}
+		c, err = l.try(ctx, batch, parts, careful)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, l.end(ctx, "COMMIT")
+}
+
+func (l *Lane) partsOf(ctx context.Context, batch *sink.Batch) ([]part, error) {
+	if batch.Reshaped {
+		clear(l.writers)
+	}
+	parts := make([]part, len(batch.Groups))
+	for i, g := range batch.Groups {
+		w, err := l.writer(ctx, g.Destination)
+		if err != nil {
+			return nil, err
+		}
+		parts[i] = part{w, g, g.Sorted()}
+	}
+	return parts, nil
 }
 
 func needsCare(err error) bool { return refused(err) || errors.Is(err, errRowMissing) }
@@ -59,20 +87,16 @@ func needsCare(err error) bool { return refused(err) || errors.Is(err, errRowMis
 func refused(err error) bool { return mysqlconn.Code(err) != 0 && !fault.IsTransient(err) }
 
 // try does all of the batch's transaction but COMMIT.
-func (l *Lane) try(ctx context.Context, batch *sink.Batch, careful bool) (*commit, error) {
-	c := &commit{lane: l, batch: batch, careful: careful, doubts: slices.Clip(batch.Doubts), script: script{conn: l.conn, sql: l.buffer[:0]}}
-	defer func() {
-		if l.buffer = c.script.sql; cap(l.buffer) > 2*packetBytes {
-			l.buffer = nil
-		}
-	}()
+func (l *Lane) try(ctx context.Context, batch *sink.Batch, parts []part, careful bool) (*commit, error) {
+	c := &commit{lane: l, batch: batch, careful: careful, doubts: slices.Clip(batch.Doubts), script: l.begin()}
+	defer c.script.release()
 	checkpoint, err := json.Marshal(batch.Checkpoint)
 	if err != nil {
 		return c, err
 	}
-	c.script.sql = loopguard.AppendMarker(append(c.script.sql, "BEGIN;"...), l.row, l.epoch, l.number+1, string(checkpoint))
-	for _, g := range batch.Groups {
-		if err := c.write(ctx, g); err != nil {
+	c.script.sql = loopguard.AppendMarker(c.script.sql, l.row, l.epoch, l.number+1, string(checkpoint))
+	for _, p := range parts {
+		if err := c.write(ctx, p); err != nil {
 			return c, err
 		}
 	}

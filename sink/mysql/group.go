@@ -16,13 +16,16 @@ type steps struct {
 	upserts, inserts []*sink.Write
 }
 
-// write applies one group, deletes first.
-func (c *commit) write(ctx context.Context, g *sink.Group) error {
-	w, err := c.lane.writer(ctx, g.Destination)
-	if err != nil {
-		return err
-	}
-	writes := g.Sorted()
+// part is some writes of a group, in key order.
+type part struct {
+	*writer
+	group  *sink.Group
+	writes []*sink.Write
+}
+
+// write applies a part, deletes first.
+func (c *commit) write(ctx context.Context, p part) error {
+	g, w, writes := p.group, p.writer, p.writes
 	found, err := c.lookUp(ctx, w, writes)
 	if err != nil {
 		return err
@@ -46,10 +49,10 @@ func (c *commit) write(ctx context.Context, g *sink.Group) error {
 			return err
 		}
 	}
-	if err := c.put(ctx, w, steps.upserts, true); err != nil {
+	if err := c.script.put(ctx, w, steps.upserts, true); err != nil {
 		return err
 	}
-	return c.put(ctx, w, steps.inserts, false)
+	return c.script.put(ctx, w, steps.inserts, false)
 }
 
 // looksFirst reports whether a write depends on the row that the target has. An
@@ -124,14 +127,16 @@ func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found ma
 			if f.doubt {
 				c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key})
 			}
-			if c.surprised = c.surprised || write.Inserts() && there; !f.write {
-				continue
-			}
+		}
+		// An upsert is no slower for the row that it meets.
+		c.surprised = c.surprised || write.Inserts() && there && (write.Rule != sink.Blind || w.hasSecondaryUnique)
+		if write.Rule != sink.Blind && !f.write {
+			continue
 		}
 		known := c.careful || write.Rule != sink.Blind
 		switch {
 		case known && !there && write.Row == nil:
-		case known && !there:
+		case known && !there, !known && w.hasSecondaryUnique && write.Inserts():
 			s.inserts = append(s.inserts, write)
 		case write.Row == nil:
 			s.deletes = append(s.deletes, write.Key)
@@ -143,18 +148,4 @@ func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found ma
 		}
 	}
 	return s
-}
-
-// put adds the statements that insert or upsert rows to the script.
-func (c *commit) put(ctx context.Context, w *writer, writes []*sink.Write, upsert bool) error {
-	for len(writes) > 0 {
-		if err := c.script.reserve(ctx, len(writes[0].Row)); err != nil {
-			return err
-		}
-		c.script.next()
-		var n int
-		c.script.sql, n = w.appendPut(c.script.sql, writes, upsert)
-		writes = writes[n:]
-	}
-	return c.script.spill(ctx)
 }

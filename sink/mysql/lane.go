@@ -15,7 +15,6 @@ import (
 	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
-	"syncer/loopguard"
 	"syncer/route"
 	"syncer/sink"
 )
@@ -39,11 +38,12 @@ type Lane struct {
 	laneKey
 
 	// The rest is set by Claim and used by Commit.
-	conn          *mysqlconn.Conn
+	*session
+	loaders       []*session      // each is nil until the copy needs it
+	life          context.Context // of all the sessions
 	hangUp        context.CancelFunc
 	epoch, number uint64 // number is that of the last commit
 	writers       map[sink.Destination]*writer
-	buffer        []byte
 	// wary says that the last commit met rows that it did not expect, so that the
 	// next should look before it writes.
 	wary bool
@@ -70,11 +70,11 @@ func NewLane(cfg Config) *Lane {
 	return &Lane{
 		pipeline: cfg.Pipeline, database: cfg.Endpoint.Database(), endpoint: cfg.Endpoint, pool: cfg.Pool, shards: cfg.Shards,
 		laneKey: newLaneKey(cmp.Or(cfg.Name, cfg.Pipeline), cfg.Endpoint.Database()),
-		writers: map[sink.Destination]*writer{}, hangUp: func() {},
+		writers: map[sink.Destination]*writer{}, hangUp: func() {}, loaders: make([]*session, loadersPerLane(cfg.Shards)),
 	}
 }
 
-// Close ends the lane's connection, and with it any open transaction.
+// Close ends the lane's connections, and with it any open transaction.
 func (l *Lane) Close() { l.hangUp() }
 
 // Owner implements sink.Lane.
@@ -106,15 +106,14 @@ func (l *Lane) Claim(ctx context.Context, owner sink.Owner) (sink.State, error) 
 func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, err error) {
 	last, err := l.Owner(ctx)
 	if err == nil {
-		err = l.dial(ctx)
+		err = l.dial(ctx, owner.Epoch)
 	}
 	switch {
 	case err != nil:
 	case last.Epoch == 0:
 		err = l.create(ctx)
-	case last.Epoch < owner.Epoch && last.Turn <= owner.Turn && last.Connection != 0:
-		// It may be frozen with the row locked. If it cannot be ended, the epoch fences it all the same.
-		err = l.conn.Evict(ctx, l.lockName(last.Epoch))
+	case last.Epoch < owner.Epoch && last.Turn <= owner.Turn:
+		err = l.evict(ctx, l.conn, last.Epoch)
 	}
 	if err == nil {
 		err = l.restoreKept(ctx)
@@ -123,18 +122,14 @@ func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, e
 		return state, err
 	}
 	// The claim commits by itself, so a leader that freezes here holds no row lock.
-	// READ COMMITTED spares the writes gap locks. Foreign keys span shards, and a
-	// batch does not keep the order of parents and children.
-	results, err := l.conn.Exec(ctx, fmt.Appendf(nil,
-		"SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, innodb_lock_wait_timeout=2, "+loopguard.LaneVariable+"=1;"+
-			"DO GET_LOCK('%s', 0);"+
-			"UPDATE _syncer.lanes SET epoch=%d, turn=%d, identity=%s, commit_number=commit_number+1 WHERE %s AND epoch<%[2]d AND turn<=%[3]d;"+
-			"SET SESSION innodb_lock_wait_timeout=DEFAULT",
-		l.lockName(owner.Epoch), owner.Epoch, owner.Turn, mysqlconn.QuoteText(owner.Identity), l.row))
+	results, err := l.conn.Exec(ctx, fmt.Appendf(nil, "SET SESSION innodb_lock_wait_timeout=2;"+
+		"UPDATE _syncer.lanes SET epoch=%d, turn=%d, identity=%s, commit_number=commit_number+1 WHERE %s AND epoch<%[1]d AND turn<=%[2]d;"+
+		"SET SESSION innodb_lock_wait_timeout=DEFAULT",
+		owner.Epoch, owner.Turn, mysqlconn.QuoteText(owner.Identity), l.row))
 	if err != nil {
 		return state, err
 	}
-	if results[2].Affected != 1 {
+	if results[1].Affected != 1 {
 		return state, errFenced
 	}
 	l.epoch = owner.Epoch
@@ -143,11 +138,10 @@ func (l *Lane) claim(ctx context.Context, owner sink.Owner) (state sink.State, e
 
 var errFenced = fault.Transient(errors.New("another leader has claimed the lane"))
 
-func (l *Lane) dial(ctx context.Context) (err error) {
-	life, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	l.hangUp = hangUp
-	defer context.AfterFunc(ctx, hangUp)()
-	l.conn, err = l.endpoint.Dial(life)
+func (l *Lane) dial(ctx context.Context, epoch uint64) (err error) {
+	l.life, l.hangUp = context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, l.hangUp)()
+	l.session, err = openSession(ctx, l.life, l.endpoint, l.lockName(epoch))
 	return err
 }
 

@@ -59,7 +59,12 @@ func TestNewLeaderEndsAFrozenTransaction(t *testing.T) {
 	if _, err := old.Commit(t.Context(), batchOf("kept")); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := old.try(t.Context(), batchOf("frozen"), false); err != nil {
+	frozen := batchOf("frozen")
+	parts, err := old.partsOf(t.Context(), frozen)
+	if err == nil {
+		_, err = old.try(t.Context(), frozen, parts, false)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	_, state := mustClaim(t, db, 2)

@@ -11,7 +11,7 @@ import (
 
 // Retirement prepares to shut every flow from before a turn out of the lane, for
 // the database is about to take the application's writes. It ends the lane's
-// connection, which may be frozen in a transaction, and returns an UPDATE for the
+// connections, which may be frozen in a transaction, and returns an UPDATE for the
 // caller to run, to whose WHERE it may add. That is empty if nothing is to be done.
 func Retirement(ctx context.Context, conn *mysqlconn.Conn, pipeline, database string, turn uint64) (string, error) {
 	key := newLaneKey(pipeline, database)
@@ -27,7 +27,7 @@ func Retirement(ctx context.Context, conn *mysqlconn.Conn, pipeline, database st
 		return "", nil
 	}
 	if err == nil {
-		err = conn.Evict(ctx, key.lockName(epoch))
+		err = key.evict(ctx, conn, epoch)
 	}
 	// With another commit number no marker matches, and with this turn no claim.
 	return fmt.Sprintf("UPDATE _syncer.lanes SET turn=%d, commit_number=commit_number+1 WHERE %s", turn, stale), err

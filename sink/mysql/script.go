@@ -4,18 +4,25 @@ import (
 	"context"
 	"fmt"
 
-	"syncer/internal/mysqlconn"
+	"syncer/sink"
 )
 
 // packetBytes is how much SQL goes to the server in one round trip.
 const packetBytes = 1 << 20
 
-// script gathers the statements of a transaction into few round trips. It begins
-// with BEGIN and the marker, and fails if the marker matched no row.
+// script gathers the statements of a transaction into few round trips. Its second
+// is the marker, and it fails if that matched no row.
 type script struct {
-	conn   *mysqlconn.Conn
+	*session
 	sql    []byte
 	marked bool // the marker is known to have matched
+}
+
+// release leaves the script's memory to the session's next, unless a large row has swollen it.
+func (s *script) release() {
+	if s.buffer = s.sql; cap(s.buffer) > 2*packetBytes {
+		s.buffer = nil
+	}
 }
 
 // next starts a statement, which the caller appends to sql.
@@ -55,4 +62,22 @@ func (s *script) send(ctx context.Context) error {
 		s.marked = true
 	}
 	return err
+}
+
+// put inserts or upserts rows. It may leave the last statements unsent.
+func (s *script) put(ctx context.Context, w *writer, writes []*sink.Write, upsert bool) error {
+	writes, err := s.putBulk(ctx, w, writes, upsert)
+	if err != nil {
+		return err
+	}
+	for len(writes) > 0 {
+		if err := s.reserve(ctx, len(writes[0].Row)); err != nil {
+			return err
+		}
+		s.next()
+		var n int
+		s.sql, n = w.appendPut(s.sql, writes, upsert)
+		writes = writes[n:]
+	}
+	return s.spill(ctx)
 }

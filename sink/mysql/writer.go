@@ -29,9 +29,11 @@ type writer struct {
 	hasSecondaryUnique bool
 	// stored says of each column of Shape whether it is written; the server computes the others.
 	stored []bool
-	// mayBeLax says that some column can hold a value that needs laxHint.
-	mayBeLax               bool
-	into, onDuplicate, del string
+	values int // how many are
+	// peculiar is how many leading columns take in all that can hold a value which
+	// needs laxHint or a literal.
+	peculiar                             int
+	into, onDuplicate, del, placeholders string
 }
 
 func (l *Lane) writer(ctx context.Context, to sink.Destination) (*writer, error) {
@@ -60,7 +62,9 @@ func newWriter(source mysqlrow.Source, def *schema.Table) *writer {
 		if w.stored = append(w.stored, stored); !stored {
 			continue
 		}
-		w.mayBeLax = w.mayBeLax || column.Kind == change.Enum || column.Kind == change.Float
+		if column.Kind == change.Enum || column.Kind == change.Float || column.Kind == change.JSON {
+			w.peculiar = i + 1
+		}
 		name := mysqlconn.QuoteName(column.Name)
 		names = append(names, name)
 		// Equal numbers are the same to the byte, which equal text need not be.
@@ -75,6 +79,7 @@ func newWriter(source mysqlrow.Source, def *schema.Table) *writer {
 	w.into = "INTO " + table + "(" + strings.Join(names, ",") + ")VALUES"
 	w.onDuplicate = "ON DUPLICATE KEY UPDATE " + strings.Join(assignments, ",")
 	w.del = "DELETE FROM " + table + " WHERE "
+	w.values, w.placeholders = len(names), placeholdersOf(w)
 	return w
 }
 
@@ -85,7 +90,7 @@ func (w *writer) appendDelete(sql []byte, keys []change.Row) []byte {
 // appendPut appends one statement for the first writes, and returns how many it took.
 func (w *writer) appendPut(sql []byte, writes []*sink.Write, upsert bool) ([]byte, int) {
 	sql = append(sql, "INSERT "...)
-	lax := w.needsLax(writes[0].Row)
+	lax := w.anyValue(writes[0].Row, mysqlrow.NeedsLaxMode)
 	if lax {
 		sql = append(sql, laxHint...)
 	}
@@ -93,7 +98,7 @@ func (w *writer) appendPut(sql []byte, writes []*sink.Write, upsert bool) ([]byt
 	n, size := 0, 0
 	for ; n < len(writes); n++ {
 		row := writes[n].Row
-		if size += len(row); n > 0 && (size > statementBytes || w.needsLax(row) != lax) {
+		if size += len(row); n > 0 && (size > statementBytes || w.anyValue(row, mysqlrow.NeedsLaxMode) != lax) {
 			break
 		}
 		sql = append(w.appendRow(sql, row), ',')
@@ -116,10 +121,11 @@ func (w *writer) appendRow(sql []byte, row change.Row) []byte {
 	return sql
 }
 
-func (w *writer) needsLax(row change.Row) bool {
-	for i := 0; w.mayBeLax && i < len(w.stored); i++ {
+// anyValue reports whether a row has a value with some peculiar need.
+func (w *writer) anyValue(row change.Row, needs func(*change.Column, change.Value) bool) bool {
+	for i := range w.peculiar {
 		var v change.Value
-		if v, row = row.Next(); mysqlrow.NeedsLaxMode(&w.Shape.Columns[i], v) {
+		if v, row = row.Next(); needs(&w.Shape.Columns[i], v) {
 			return true
 		}
 	}

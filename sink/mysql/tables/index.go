@@ -16,11 +16,17 @@ const (
 	// From this many shards on, the builds keep a server's cores busy between them, and
 	// sharing the scan of each among threads only costs time.
 	manyShards = 4
+	// sortRoom spares a build some passes of its merge sort, unless the server gives it more already.
+	sortRoom = "/*!80027 SET innodb_ddl_buffer_size = GREATEST(@@innodb_ddl_buffer_size, 8 << 20) */"
 )
 
 // BuildIndexes adds the indexes that Create left out. Writes go on meanwhile,
 // except during the build of a FULLTEXT or SPATIAL index.
 func (s *Set) BuildIndexes(ctx context.Context, shards []route.Shard, def *schema.Table) error {
+	settings := []string{sortRoom}
+	if len(shards) >= manyShards {
+		settings = append(settings, "SET innodb_parallel_read_threads = 1")
+	}
 	return s.eachDatabase(ctx, shards, func(ctx context.Context, d Database, tables []string) error {
 		here := " FROM _syncer.unindexed WHERE database_name = " + mysqlconn.QuoteText(d.Name)
 		unindexed, err := d.names(ctx, "SELECT table_name"+here)
@@ -30,10 +36,8 @@ func (s *Set) BuildIndexes(ctx context.Context, shards []route.Shard, def *schem
 		tables = slices.DeleteFunc(tables, func(table string) bool { return !slices.Contains(unindexed, table) })
 		bare := def.Bare()
 		return d.eachTable(ctx, tables, indexSessions, func(ctx context.Context, s *session, table string) error {
-			if len(shards) >= manyShards {
-				if err := s.exec(ctx, "SET innodb_parallel_read_threads = 1"); err != nil {
-					return err
-				}
+			if err := s.exec(ctx, settings...); err != nil {
+				return err
 			}
 			if err := s.alter(ctx, table, schema.Change{Before: bare, After: def}, statement.Session{}); err != nil {
 				return err
