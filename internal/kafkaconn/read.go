@@ -3,12 +3,16 @@ package kafkaconn
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/IBM/sarama"
 )
 
-// fetchBytes is what one fetch asks for. A broker sends a larger first batch whole.
-const fetchBytes = 1 << 20
+// What one fetch of ReadToEnd asks for.
+const (
+	fetchBytes = 1 << 20
+	fetchWait  = 100 * time.Millisecond
+)
 
 // Bound returns sarama.OffsetOldest or sarama.OffsetNewest of a partition.
 func (c *Client) Bound(topic string, partition int32, which int64) (int64, error) {
@@ -38,28 +42,15 @@ func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int32, f
 		if err != nil {
 			return from, fmt.Errorf("read topic %s, partition %d: %w", topic, partition, Classify(err))
 		}
-		if from, err = passOn(block, from, each); err != nil {
+		from, err = Walk(block, from, func(_ int64, record *sarama.Record) error {
+			if record == nil {
+				return nil
+			}
+			return each(record)
+		})
+		if err != nil {
 			return from, err
 		}
-	}
-	return from, nil
-}
-
-// passOn moves by the bounds of batches, since compaction and transaction markers leave gaps.
-func passOn(block *sarama.FetchResponseBlock, from int64, each func(*sarama.Record) error) (int64, error) {
-	for _, records := range block.RecordsSet {
-		batch := records.RecordBatch
-		if batch == nil || batch.PartialTrailingRecord {
-			break
-		}
-		for _, record := range batch.Records {
-			if offset := batch.FirstOffset + record.OffsetDelta; !batch.Control && offset >= from {
-				if err := each(record); err != nil {
-					return offset, err
-				}
-			}
-		}
-		from = max(from, batch.LastOffset()+1)
 	}
 	return from, nil
 }
@@ -69,7 +60,7 @@ func (c *Client) fetch(topic string, partition int32, offset int64) (*sarama.Fet
 	if err != nil {
 		return nil, err
 	}
-	request := &sarama.FetchRequest{Version: 10, MaxWaitTime: 100, MinBytes: 1, MaxBytes: fetchBytes, SessionEpoch: -1}
+	request := NewFetch(fetchBytes, fetchWait)
 	request.AddBlock(topic, partition, offset, fetchBytes, -1)
 	reply, err := leader.Fetch(request)
 	if err != nil {

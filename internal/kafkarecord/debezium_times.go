@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"syncer/change"
+	"syncer/internal/jsonvalue"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 
 // sinceEpochWriter counts a DATE or DATETIME in units of that many microseconds. A zero
 // date, or one that no calendar has, is null if the column allows that and else the epoch.
-func sinceEpochWriter(c column, unit int64) writeFunc {
+func sinceEpochWriter(c column, unit int64) jsonvalue.Writer {
 	zero := "null"
 	if c.notNull {
 		zero = "0"
@@ -61,7 +62,7 @@ func appendMicroTime(dst []byte, v change.Value) []byte {
 	return strconv.AppendInt(dst, clockMicros(v), 10)
 }
 
-func zonedWriter(c column) writeFunc {
+func zonedWriter(c column) jsonvalue.Writer {
 	zero := "null"
 	if c.notNull {
 		zero = `"1970-01-01T00:00:00Z"`

@@ -20,8 +20,8 @@ var connectIntegers = map[string][2]string{
 
 // debeziumField maps a column as Debezium's MySQL connector does by default, but for decimals.
 func debeziumField(c column, format Format) (f field, err error) {
-	literal := func(kind string, write writeFunc) { f = field{write: write, connect: connectSchema{Type: kind}} }
-	semantic := func(kind, name string, write writeFunc, parameters map[string]string) {
+	literal := func(kind string, write jsonvalue.Writer) { f = field{write: write, connect: connectSchema{Type: kind}} }
+	semantic := func(kind, name string, write jsonvalue.Writer, parameters map[string]string) {
 		f = field{write: write, connect: connectSchema{Type: kind, Name: name, Version: 1, Parameters: parameters}}
 	}
 	allowed := map[string]string{"allowed": strings.Join(c.Column.Labels, ",")}
@@ -83,7 +83,7 @@ func debeziumField(c column, format Format) (f field, err error) {
 }
 
 // unscaledWriter writes a decimal's digits at that scale as a big-endian two's complement.
-func unscaledWriter(scale int) writeFunc {
+func unscaledWriter(scale int) jsonvalue.Writer {
 	var n, wrap big.Int
 	var scratch []byte
 	return func(dst []byte, v change.Value) []byte {
@@ -102,7 +102,7 @@ func unscaledWriter(scale int) writeFunc {
 	}
 }
 
-func enumWriter(labels []string) writeFunc {
+func enumWriter(labels []string) jsonvalue.Writer {
 	texts := [][]byte{[]byte(`""`)}
 	for _, label := range labels {
 		texts = append(texts, jsonvalue.Name(nil, label))
@@ -115,7 +115,7 @@ func enumWriter(labels []string) writeFunc {
 	}
 }
 
-func setWriter(labels []string) writeFunc {
+func setWriter(labels []string) jsonvalue.Writer {
 	var members []string
 	return func(dst []byte, v change.Value) []byte {
 		members = members[:0]

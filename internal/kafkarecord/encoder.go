@@ -37,12 +37,9 @@ type Encoder struct {
 // field writes one column.
 type field struct {
 	name    []byte // `,"name":`
-	write   writeFunc
+	write   jsonvalue.Writer
 	connect connectSchema // for Debezium only
 }
-
-// writeFunc appends a value that is not NULL. It returns nil if the value has no JSON form.
-type writeFunc func(dst []byte, v change.Value) []byte
 
 // NewEncoder fails if the key column is missing, or a column's text cannot be converted.
 func NewEncoder(def Definition, format Format, naming Naming) (*Encoder, error) {

@@ -22,7 +22,7 @@ func appendNumber(dst []byte, f float64, bits int) []byte {
 	return dst
 }
 
-func floatWriter(kind change.Kind) writeFunc {
+func floatWriter(kind change.Kind) jsonvalue.Writer {
 	bits := 64
 	if kind == change.Float {
 		bits = 32

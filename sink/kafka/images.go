@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -63,12 +64,19 @@ func (m *images) follow(ctx context.Context, client *kafkaconn.Client, topic str
 	var read []image
 	var size int
 	t.offset, err = client.ReadToEnd(ctx, topic, number, t.offset, func(record *sarama.Record) error {
-		stamp, c, err := parse(record)
+		stamp, header, err := kafkaconn.Headers(record)
+		if errors.Is(err, kafkaconn.ErrForeign) {
+			return nil
+		}
 		if err != nil || stamp.Compare(t.highest) <= 0 {
 			return err
 		}
-		if t.highest = stamp; c.Key == nil {
+		if t.highest = stamp; header == nil {
 			return nil
+		}
+		c, err := kafkarecord.ParseChange(header)
+		if err != nil {
+			return err
 		}
 		c.Before = nil
 		value := make([]byte, 0, 64+len(c.Key)+len(c.Row))
@@ -86,21 +94,6 @@ func (m *images) follow(ctx context.Context, client *kafkaconn.Client, topic str
 	}
 	m.tails[at] = t
 	return nil
-}
-
-func parse(record *sarama.Record) (stamp kafkarecord.Stamp, c kafkarecord.Change, err error) {
-	for _, h := range record.Headers {
-		switch string(h.Key) {
-		case kafkarecord.StampHeader:
-			stamp, err = kafkarecord.ParseStamp(h.Value)
-		case kafkarecord.ChangeHeader:
-			c, err = kafkarecord.ParseChange(h.Value)
-		}
-		if err != nil {
-			break
-		}
-	}
-	return stamp, c, err
 }
 
 func (m *images) put(topic string, read []image) error {

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"syncer/change"
+	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
 	"syncer/position"
 	"syncer/sink"
@@ -49,55 +51,39 @@ func (d *decoder) revise(t *topic) {
 		GTID: position.GTID{Origin: position.Revisions(t.Name), Number: int64(t.revised)}, Statements: []change.Statement{{SQL: text}}})
 }
 
+var errBarrier = errors.New("the records from here on come after the next revision")
+
 // decode takes a partition's records up to its barrier. After an error p.next is the record at fault.
 func (d *decoder) decode(ctx context.Context, p *partition, block *sarama.FetchResponseBlock) error {
 	barrier := p.topic.barrier(p)
-	for _, records := range block.RecordsSet {
-		batch := records.RecordBatch
-		if batch == nil {
-			return errForeign // Its format is older than headers.
-		}
-		if batch.PartialTrailingRecord {
+	end, err := kafkaconn.Walk(block, p.next, func(offset int64, record *sarama.Record) error {
+		switch {
+		case p.next >= barrier:
+			return errBarrier
+		case offset > p.next:
+			return errCompacted
+		case record == nil:
+			d.pass(p, nil, d.committed)
 			return nil
 		}
-		for _, record := range batch.Records {
-			switch offset := batch.FirstOffset + record.OffsetDelta; {
-			case p.next >= barrier:
-				return nil
-			case offset < p.next:
-			case offset > p.next:
-				return errCompacted
-			case batch.Control:
-				d.pass(p, nil, d.committed)
-			default:
-				if err := d.record(ctx, p, record); err != nil {
-					return err
-				}
-			}
-		}
-		if p.next < barrier && p.next <= batch.LastOffset() {
-			return errCompacted
-		}
+		return d.record(ctx, p, record)
+	})
+	switch {
+	case p.next >= barrier:
+		return nil
+	case err == nil && p.next < end:
+		return errCompacted
 	}
-	return nil
+	return err
 }
 
 func (d *decoder) record(ctx context.Context, p *partition, record *sarama.Record) error {
-	var stampHeader, changeHeader []byte
-	for _, header := range record.Headers {
-		switch string(header.Key) {
-		case kafkarecord.StampHeader:
-			stampHeader = header.Value
-		case kafkarecord.ChangeHeader:
-			changeHeader = header.Value
-		}
+	stamp, changeHeader, err := kafkaconn.Headers(record)
+	if err != nil {
+		return err
 	}
-	if stampHeader == nil || changeHeader == nil && record.Value != nil {
-		return errForeign
-	}
-	stamp, err := kafkarecord.ParseStamp(stampHeader)
 	number, fits := position.Stamp(stamp.Epoch, stamp.Sequence)
-	if err != nil || !fits {
+	if !fits {
 		return kafkarecord.ErrMalformed
 	}
 	var changes []change.Change
@@ -127,7 +113,7 @@ func (d *decoder) change(ctx context.Context, t *topic, header []byte) (changes 
 	}
 	switch {
 	case def.Shape.Name != t.Table:
-		return nil, committed, fmt.Errorf("%w for table %s, but for %s", errForeign, t.Table, def.Shape.Name)
+		return nil, committed, fmt.Errorf("%w for table %s, but for %s", kafkaconn.ErrForeign, t.Table, def.Shape.Name)
 	case !def.Fits(&c):
 		return nil, committed, kafkarecord.ErrMalformed
 	}
@@ -150,22 +136,4 @@ func (d *decoder) pass(p *partition, changes []change.Change, committed time.Tim
 	}
 	txn := &d.transactions[last]
 	txn.GTID, txn.Stamp = position.GTID{Origin: p.records, Number: p.next}, position.GTID{Origin: p.stamps, Number: p.highest}
-}
-
-// recordCost is about the memory that a record takes beside its bytes, as sarama's and as a transaction.
-const recordCost = 700
-
-func sizeOf(block *sarama.FetchResponseBlock) (bytes int) {
-	for _, records := range block.RecordsSet {
-		if records.RecordBatch == nil {
-			continue
-		}
-		for _, record := range records.RecordBatch.Records {
-			bytes += recordCost + len(record.Key) + len(record.Value)
-			for _, header := range record.Headers {
-				bytes += len(header.Value)
-			}
-		}
-	}
-	return bytes
 }

@@ -1,16 +1,11 @@
 package kafka
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/IBM/sarama"
 
 	"syncer/internal/kafkaconn"
-	"syncer/internal/wake"
 )
 
 const (
@@ -21,9 +16,6 @@ const (
 	fetchBudget = 8 << 20
 	// leastFetch is also the first, since it is not known yet how well records compress.
 	leastFetch = 32 << 10
-
-	movePatience = 3 * time.Second
-	movePoll     = 50 * time.Millisecond
 )
 
 // fetch is one request to a broker, for the partitions that it leads.
@@ -36,7 +28,7 @@ type fetch struct {
 }
 
 func (f *fetch) request() *sarama.FetchRequest {
-	request := &sarama.FetchRequest{Version: 10, MaxWaitTime: int32(fetchWait.Milliseconds()), MinBytes: 1, MaxBytes: f.bytes, SessionEpoch: -1}
+	request := kafkaconn.NewFetch(f.bytes, fetchWait)
 	for _, p := range f.partitions {
 		request.AddBlock(p.topic.Name, p.number, p.next, f.bytes, -1)
 	}
@@ -52,40 +44,20 @@ func nextBytes(asked int32, held, share int) int32 {
 	return int32(max(leastFetch, min(2*int(asked), share, int(asked)*share/held)))
 }
 
-// moved lists the answers of a broker that does not lead a partition, or not yet.
-var moved = []sarama.KError{sarama.ErrNotLeaderForPartition, sarama.ErrLeaderNotAvailable, sarama.ErrUnknownTopicOrPartition,
-	sarama.ErrFencedLeaderEpoch, sarama.ErrUnknownLeaderEpoch, sarama.ErrOffsetNotAvailable}
+// recordCost is about the memory that a record takes beside its bytes, as sarama's and as a transaction.
+const recordCost = 700
 
-func hasMoved(err error) bool {
-	return slices.ContainsFunc(moved, func(code sarama.KError) bool { return errors.Is(err, code) })
-}
-
-// outlastMoves tries again, for a while, what fails because a partition has a new leader.
-func (s *Server) outlastMoves(ctx context.Context, client *kafkaconn.Client, try func() error) error {
-	for began := time.Now(); ; {
-		err := try()
-		if !hasMoved(err) || time.Since(began) > movePatience {
-			return s.wrap(err)
+func sizeOf(block *sarama.FetchResponseBlock) (bytes int) {
+	for _, records := range block.RecordsSet {
+		if records.RecordBatch == nil {
+			continue
 		}
-		if err := s.findLeaders(ctx, client); err != nil {
-			return err
+		for _, record := range records.RecordBatch.Records {
+			bytes += recordCost + len(record.Key) + len(record.Value)
+			for _, header := range record.Headers {
+				bytes += len(header.Value)
+			}
 		}
 	}
-}
-
-func (s *Server) findLeaders(ctx context.Context, client *kafkaconn.Client) error {
-	if err := wake.Sleep(ctx, movePoll); err != nil {
-		return err
-	}
-	if err := client.RefreshMetadata(s.names...); !hasMoved(err) {
-		return s.wrap(err)
-	}
-	return nil
-}
-
-func (s *Server) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("read from Kafka at %s: %w", s.cfg.Cluster, kafkaconn.Classify(err))
+	return bytes
 }

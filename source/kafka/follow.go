@@ -193,18 +193,3 @@ func (f *follower) take(ctx context.Context, got *fetch) error {
 	f.bytes[got.broker] = nextBytes(got.bytes, held, fetchBudget/len(f.busy))
 	return f.followMove(ctx, refusal)
 }
-
-// followMove looks for new leaders if a broker's refusal, which may be nil, says to.
-func (f *follower) followMove(ctx context.Context, refusal error) error {
-	if refusal == nil {
-		f.movedSince = time.Time{}
-		return nil
-	}
-	if f.movedSince.IsZero() {
-		f.movedSince = time.Now()
-	}
-	if !hasMoved(refusal) || time.Since(f.movedSince) > movePatience {
-		return f.wrap(refusal)
-	}
-	return f.findLeaders(ctx, f.fetcher)
-}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"syncer/change"
 	"syncer/internal/kafkaconn"
@@ -211,5 +213,39 @@ func TestAGapInTheOffsetsIsCompaction(t *testing.T) {
 		if err := d.decode(t.Context(), p, block); !errors.Is(err, errCompacted) || p.next != 1 {
 			t.Errorf("%s: stopped at offset %d: %v", name, p.next, err)
 		}
+	}
+}
+
+// emptyBatch is what compaction leaves of a producer's last batch: its header.
+func emptyBatch(first int64, records int32) []byte {
+	const afterLength, afterChecksum = 12, 21
+	batch := kmsg.RecordBatch{FirstOffset: first, Magic: 2, LastOffsetDelta: records - 1}
+	raw := batch.AppendTo(nil)
+	batch.Length, batch.CRC = int32(len(raw)-afterLength), int32(crc32.Checksum(raw[afterChecksum:], crc32.MakeTable(crc32.Castagnoli)))
+	return batch.AppendTo(nil)
+}
+
+func TestABatchThatCompactionEmptiedIsNotFetchedForEver(t *testing.T) {
+	p := newPublisher(t)
+	at := p.now()
+	p.insert(0, 1, 1, "a")
+	p.insert(0, 1, 2, "b")
+	p.kafka.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		p.kafka.KeepControl()
+		asked := request.(*kmsg.FetchRequest).Topics[0]
+		if asked.Topic != "orders" || !slices.ContainsFunc(asked.Partitions, func(p kmsg.FetchRequestTopicPartition) bool { return p.Partition == 0 }) {
+			return nil, nil, false
+		}
+		reply := request.ResponseKind().(*kmsg.FetchResponse)
+		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "orders", Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: 2, RecordBatches: emptyBatch(0, 2)}}}}
+		return reply, nil, true
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if next, err := p.server.client.ReadToEnd(ctx, "orders", 0, 0, nil); next != 2 || err != nil {
+		t.Errorf("reading back ended at offset %d: %v", next, err)
+	}
+	if _, _, err := p.read(&at); !strings.Contains(fmt.Sprint(err), errCompacted.Error()) {
+		t.Errorf("following ended with %v", err)
 	}
 }

@@ -153,9 +153,3 @@ func (s *Server) addEnds(ends *position.Set, topics map[string]kafkaconn.Topic) 
 	}
 	return nil
 }
-
-// lost is the error for changes that can no longer be read.
-func (s *Server) lost(where, what string) error {
-	return fault.Problem{Where: where, What: what,
-		Fix: fmt.Sprintf("`syncer recopy %s` makes the target equal to the origin and goes on from the topic's end", s.cfg.Pipeline)}
-}

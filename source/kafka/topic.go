@@ -1,13 +1,9 @@
 package kafka
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
-	"github.com/IBM/sarama"
-
-	"syncer/internal/fault"
 	"syncer/internal/kafkarecord"
 	"syncer/internal/kafkastate"
 	"syncer/position"
@@ -71,37 +67,4 @@ func (t *topic) due() bool {
 func (p *partition) void(stamp kafkarecord.Stamp, number int64) bool {
 	t := p.topic
 	return number <= p.highest || t.revised > 0 && stamp.Compare(t.revisions[t.revised-1].Stamp) < 0
-}
-
-var (
-	errForeign   = errors.New("the record was not written by syncer")
-	errCompacted = errors.New("compaction has removed the record before it was read, so changes are missing")
-)
-
-// explain names the record at which decoding stopped.
-func (s *Server) explain(p *partition, err error) error {
-	switch problem, explained := errors.AsType[fault.Problem](err); {
-	case fault.IsTransient(err):
-		return err
-	case explained:
-		problem.Where = p.String() + ", " + problem.Where
-		return problem
-	case errors.Is(err, errForeign), errors.Is(err, kafkarecord.ErrMalformed):
-		return fault.Problem{Where: p.String(), What: err.Error(),
-			Fix: fmt.Sprintf("keep other producers out of the topic; then `syncer recopy %s` copies from the origin and goes on after the record", s.cfg.Pipeline)}
-	case errors.Is(err, errCompacted):
-		return s.lost(p.String(), err.Error())
-	}
-	return fmt.Errorf("%s: %w", p, err)
-}
-
-func (s *Server) outOfRange(p *partition) error {
-	oldest, err := s.client.Bound(p.topic.Name, p.number, sarama.OffsetOldest)
-	switch {
-	case err != nil:
-		return err
-	case oldest > p.next:
-		return s.lost(p.String(), fmt.Sprintf("retention has removed the records up to offset %d before they were read", oldest-1))
-	}
-	return s.lost(p.String(), "the partition ends before records that are already applied; it was made again, or has lost them")
 }
