@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -102,35 +104,62 @@ func (c *Changes) forget(now time.Time) {
 	}
 }
 
-// after returns, once each, a table's keys that were written after a time, and
-// perhaps a few from just before. Since is later than that time if keys were forgotten.
-func (c *Changes) after(table string, after time.Time) (keys iter.Seq[Suspect], since time.Time) {
+// after returns a table's keys that were written after a time, and perhaps a few from
+// just before. Since is later than that time if keys were forgotten.
+func (c *Changes) after(table string, after time.Time) (keys keyList, since time.Time) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	var pages [][]byte
 	for _, p := range c.pages {
 		if p.table == table && p.until.After(after) {
-			pages = append(pages, p.keys)
+			keys.pages = append(keys.pages, p.keys)
 		}
 	}
 	if since = after; c.since.After(after) {
 		since = c.since
 	}
-	return func(yield func(Suspect) bool) {
-		seen := map[uint64]bool{}
-		for _, rest := range pages {
-			for len(rest) > 0 {
-				shard, a := binary.Uvarint(rest)
-				size, b := binary.Uvarint(rest[a:])
-				end := a + b + int(size)
-				hash, key := digest(rest[:end]), rest[a+b:end:end]
-				if rest = rest[end:]; seen[hash] {
-					continue
-				}
-				if seen[hash] = true; !yield(Suspect{int(shard), key}) {
-					return
-				}
-			}
+	c.mu.Unlock()
+	keys.index()
+	return keys, since
+}
+
+// keyList has each key of some pages once. It points into them, since a set of the keys
+// would take several times their memory.
+type keyList struct {
+	pages  [][]byte
+	places []keyPlace
+}
+
+type keyPlace struct{ page, offset uint32 }
+
+func (l *keyList) index() {
+	for page, keys := range l.pages {
+		for at := (keyPlace{page: uint32(page)}); int(at.offset) < len(keys); {
+			l.places = append(l.places, at)
+			_, size := l.entry(at)
+			at.offset += uint32(size)
 		}
-	}, since
+	}
+	compare := func(a, b keyPlace) int {
+		x, _ := l.entry(a)
+		y, _ := l.entry(b)
+		return cmp.Or(cmp.Compare(x.Shard, y.Shard), bytes.Compare(x.Key, y.Key))
+	}
+	slices.SortFunc(l.places, compare)
+	l.places = slices.CompactFunc(l.places, func(a, b keyPlace) bool { return compare(a, b) == 0 })
+}
+
+func (l *keyList) entry(at keyPlace) (s Suspect, size int) {
+	rest := l.pages[at.page][at.offset:]
+	shard, a := binary.Uvarint(rest)
+	length, b := binary.Uvarint(rest[a:])
+	size = a + b + int(length)
+	return Suspect{int(shard), rest[a+b : size : size]}, size
+}
+
+// all yields the keys in order, so that those of one lookup lie close together.
+func (l *keyList) all(yield func(Suspect) bool) {
+	for _, at := range l.places {
+		if s, _ := l.entry(at); !yield(s) {
+			return
+		}
+	}
 }

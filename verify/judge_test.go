@@ -189,11 +189,11 @@ func TestChangesRememberLatelyWrittenKeysOnce(t *testing.T) {
 		c.Note(minute(at), "other", 1, keysFrom(2, 5))
 	}
 	keys, since := c.after("t", minute(30))
-	if got := fmt.Sprint(slices.Collect(keys)); got != fmt.Sprint([]Suspect{{1, keyOf(2)}, {1, keyOf(3)}}) || !since.Equal(minute(30)) {
+	if got := fmt.Sprint(slices.Collect(keys.all)); got != fmt.Sprint([]Suspect{{1, keyOf(2)}, {1, keyOf(3)}}) || !since.Equal(minute(30)) {
 		t.Fatalf("got %s since %s", got, since)
 	}
 	c.Rebase("reverse", minute(50))
-	if keys, since = c.after("t", minute(30)); len(slices.Collect(keys)) > 0 || !since.Equal(minute(50)) {
+	if keys, since = c.after("t", minute(30)); len(slices.Collect(keys.all)) > 0 || !since.Equal(minute(50)) {
 		t.Fatalf("keys of the other direction are known since %s", since)
 	}
 }
@@ -207,7 +207,7 @@ func TestChangesForgetTheOldestAndSaySo(t *testing.T) {
 	keys, since := c.after("t", epoch)
 	first := int(since.Sub(epoch).Minutes()+1) * perMinute
 	known := 0
-	for key := range keys {
+	for key := range keys.all {
 		if idOf(key.Key) >= first {
 			known++
 		}

@@ -3,6 +3,7 @@ package verify
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"syncer/change"
 )
@@ -17,26 +18,37 @@ type Mirrored interface {
 	Unmatched(ctx context.Context, after change.Row, limit int) ([]change.Row, Scanned, error)
 }
 
-// pairing gathers the origin's rows of one scan, to look them up in a Mirrored target.
-type pairing struct{ keys, rows []change.Row }
+// pairing gathers the origin's rows of one scan, and looks them up in a Mirrored target
+// whenever they come to scanBytes.
+type pairing struct {
+	target Mirrored
+	tally  *tally
 
-func (p *pairing) add(key, row change.Row) {
-	both := append(append(make(change.Row, 0, len(key)+len(row)), key...), row...)
-	p.keys, p.rows = append(p.keys, both[:len(key)]), append(p.rows, both[len(key):])
+	keys, rows []change.Row
+	bytes      int
+	err        error // of the first lookup that failed
 }
 
-func (p *pairing) find(ctx context.Context, v View, t *tally) error {
-	if len(p.keys) == 0 {
-		return nil
+func (p *pairing) add(ctx context.Context, key, row change.Row) {
+	both := slices.Concat(key, row)
+	p.keys, p.rows = append(p.keys, both[:len(key)]), append(p.rows, both[len(key):])
+	if p.bytes += len(both); p.bytes >= scanBytes {
+		_ = p.find(ctx) // The scan's last call returns it.
 	}
-	held, err := v.(Mirrored).Held(ctx, p.keys, p.rows)
-	for i := 0; err == nil && i < len(held); i++ {
-		if held[i] != nil {
-			t.find(0, p.keys[i], held[i])
+}
+
+func (p *pairing) find(ctx context.Context) error {
+	var held []change.Row
+	if p.err == nil && len(p.keys) > 0 {
+		held, p.err = p.target.Held(ctx, p.keys, p.rows)
+	}
+	for i, row := range held {
+		if row != nil {
+			p.tally.find(0, p.keys[i], row)
 		}
 	}
-	*p = pairing{}
-	return err
+	p.keys, p.rows, p.bytes = nil, nil, 0
+	return p.err
 }
 
 // unmatchedKeys tries the keys that only a Mirrored target has.

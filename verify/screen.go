@@ -125,12 +125,15 @@ func (s *screener) follow(ctx context.Context, v View, keys span) (whole bool, e
 // scan tallies up to limit rows of a part, or fewer if enough says so.
 func (s *screener) scan(ctx context.Context, v View, part int, keys span, limit int, enough func() bool) (last change.Row, more bool, err error) {
 	each := s.tally.find
-	var pairs pairing
+	pairs := pairing{tally: s.tally}
+	if s.table.Mirrored {
+		pairs.target = v.(Mirrored)
+	}
 	if part < s.table.Origins {
 		each = func(shard int, key, row change.Row) {
 			s.tally.expect(shard, key, row)
 			if s.totals.add(row); s.table.Mirrored {
-				pairs.add(key, row)
+				pairs.add(ctx, key, row)
 			}
 		}
 	}
@@ -139,7 +142,7 @@ func (s *screener) scan(ctx context.Context, v View, part int, keys span, limit 
 		r.Limit = min(limit-s.counts[part], scanRows)
 		got, err := v.Scan(ctx, part, r, each)
 		if err == nil {
-			err = pairs.find(ctx, v, s.tally)
+			err = pairs.find(ctx)
 		}
 		s.counts[part] += got.Rows
 		s.tally.weight += got.Rows // A row that a filter leaves out took time too.

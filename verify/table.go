@@ -90,16 +90,13 @@ func (c *tableCheck) changedKeys(ctx context.Context) error {
 	within := time.Duration(min(c.report.WithinSeconds, math.MaxInt32) * float64(time.Second))
 	keys, since := c.Changes.after(c.table.Name, c.report.StartedAt.Add(-within))
 	c.report.ChangesSince = since.UTC()
-	var count int64
-	for range keys {
-		count++
-	}
+	count := int64(len(keys.places))
 	c.totals.ChangedKeys, c.report.Estimate = count, c.report.Estimate+count
 	allowed, err := c.sides.Pace(ctx, 0)
 	if err != nil {
 		return err
 	}
-	for key := range keys {
+	for key := range keys.all {
 		c.report.Rows++
 		if c.suspects = append(c.suspects, key); len(c.suspects) < min(allowed, suspectsAtOnce) {
 			continue

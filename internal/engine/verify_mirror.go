@@ -1,12 +1,13 @@
 package engine
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"syncer/change"
 	"syncer/sink"
+	"syncer/source"
 	"syncer/verify"
 )
 
@@ -26,38 +27,17 @@ func (v *view) Unmatched(ctx context.Context, after change.Row, limit int) ([]ch
 	}
 	got := verify.Scanned{Rows: len(keys), Last: keys[len(keys)-1], More: more}
 	matched := make(map[string]bool, len(keys))
-	for part := range v.table.origins {
-		for some := range slices.Chunk(keys, keysPerLookup) {
-			if _, err := v.lookUp(ctx, part, some, func(_ int, key, _ change.Row) { matched[string(key)] = true }); err != nil {
-				return nil, got, err
-			}
+	for rest, n := keys, firstRepairKeys; len(rest) > 0; {
+		n = min(n, len(rest))
+		g := gathering{view: v, alone: n == 1}
+		switch err := g.origins(ctx, rest[:n], func(_ int, key, _ change.Row) { matched[string(key)] = true }); {
+		case errors.Is(err, source.ErrTooLarge):
+			n = max(n/8, 1)
+		case err != nil:
+			return nil, got, err
+		default:
+			rest, n = rest[n:], min(nextLimit(n, n, max(g.bytes, 1)), source.LookupAtOnce)
 		}
 	}
 	return slices.DeleteFunc(keys, func(key change.Row) bool { return matched[string(key)] }), got, nil
-}
-
-// keysPerLookup is small because a lookup holds all of its rows, whose size is not known.
-const keysPerLookup = 256
-
-// gatherMirrored is gather for a target that is read through its mirror.
-func (v *view) gatherMirrored(ctx context.Context, keys []change.Row, trial *verify.Trial) (size int, err error) {
-	wanted := map[string]change.Row{}
-	for part := range v.table.origins {
-		n, err := v.lookUp(ctx, part, keys, func(shard int, key, row change.Row) {
-			trial.Expect(shard, key, row)
-			wanted[string(key)] = bytes.Clone(row)
-		})
-		if size += n; err != nil {
-			return 0, err
-		}
-	}
-	like := make([]change.Row, len(keys))
-	for i, key := range keys {
-		like[i] = wanted[string(key)]
-	}
-	held, err := v.Held(ctx, keys, like)
-	for i := 0; err == nil && i < len(held); i++ {
-		trial.Find(0, keys[i], held[i])
-	}
-	return size + totalBytes(held), err
 }

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"math"
 
-	"syncer/change"
 	"syncer/sink"
 	"syncer/source"
 	"syncer/verify"
@@ -53,6 +53,9 @@ func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, p
 			return read(s.view)
 		}
 		ok, err := s.flow.through(ctx, w)
+		if errors.Is(err, source.ErrTooLarge) {
+			return err
+		}
 		if err != nil {
 			s.readers.close()
 			failures++
@@ -63,9 +66,20 @@ func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, p
 	}
 }
 
-func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *verify.Trial, err error) {
-	suspects = suspects[:min(len(suspects), s.trialKeys, source.LookupAtOnce)]
-	var size int
+// Try takes fewer suspects until their rows on both sides fit in trialBytes, or one is left.
+func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (*verify.Trial, error) {
+	for {
+		suspects = suspects[:min(len(suspects), s.trialKeys, source.LookupAtOnce)]
+		trial, size, err := s.try(ctx, suspects)
+		if !errors.Is(err, source.ErrTooLarge) {
+			s.trialKeys = nextLimit(s.trialKeys, len(suspects), size)
+			return trial, err
+		}
+		s.trialKeys = max(len(suspects)/8, 1)
+	}
+}
+
+func (s *sides) try(ctx context.Context, suspects []verify.Suspect) (trial *verify.Trial, size int, err error) {
 	primary := func(from *stream) *source.Opener { return &from.Open }
 	err = s.look(ctx, primary, func(w *window) func(*view) error {
 		trial = verify.NewTrial(suspects)
@@ -75,7 +89,7 @@ func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *veri
 			}
 			return kept
 		}
-		return func(v *view) (err error) {
+		return func(v *view) error {
 			// From here on the target is no older than the stream was when the window opened.
 			if err := s.flow.drain(ctx); err != nil {
 				return err
@@ -84,39 +98,13 @@ func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *veri
 				return err
 			}
 			trial.Shape = v.shape
-			size, err = v.gather(ctx, suspects, trial)
+			g := gathering{view: v, alone: len(suspects) == 1}
+			err := g.evidence(ctx, suspects, trial)
+			size = g.bytes
 			return err
 		}
 	})
-	s.trialKeys = nextLimit(s.trialKeys, len(suspects), size)
-	return trial, err
-}
-
-// gather reads the suspects' keys in every source shard, and each in its own target
-// shard. It returns how many bytes that came to.
-func (v *view) gather(ctx context.Context, suspects []verify.Suspect, trial *verify.Trial) (size int, err error) {
-	origins := len(v.table.origins)
-	var all []change.Row
-	byShard, listed := map[int][]change.Row{}, map[string]bool{}
-	for _, s := range suspects {
-		if byShard[s.Shard] = append(byShard[s.Shard], s.Key); !listed[string(s.Key)] {
-			all, listed[string(s.Key)] = append(all, s.Key), true
-		}
-	}
-	if v.mirror() != nil {
-		return v.gatherMirrored(ctx, all, trial)
-	}
-	for part := range origins + len(v.table.shards) {
-		keys, each := all, trial.Expect
-		if part >= origins {
-			keys, each = byShard[part-origins], trial.Find
-		}
-		n, err := v.lookUp(ctx, part, keys, each)
-		if size += n; err != nil {
-			return 0, err
-		}
-	}
-	return size, nil
+	return trial, size, err
 }
 
 func (s *sides) Repair(ctx context.Context, suspects []verify.Suspect) error {

@@ -48,6 +48,7 @@ type meddler struct {
 	source.Reader
 	convert      func(change.Kind, change.Value) change.Value
 	beforeLookup func()
+	afterLookup  func(rows []change.Row)
 }
 
 func (m meddler) Scan(ctx context.Context, at source.Place, shape *change.Table, r source.Range) ([]change.Row, bool, error) {
@@ -61,6 +62,9 @@ func (m meddler) Lookup(ctx context.Context, at source.Place, shape *change.Tabl
 		m.beforeLookup()
 	}
 	rows, err := m.Reader.Lookup(ctx, at, shape, keys, maxBytes)
+	if m.afterLookup != nil {
+		m.afterLookup(rows)
+	}
 	return m.converted(shape, rows), err
 }
 
@@ -81,7 +85,9 @@ func (m meddler) wrap(opener *source.Opener) {
 	open := *opener
 	*opener = func(ctx context.Context) (source.Reader, error) {
 		reader, err := open(ctx)
-		return meddler{reader, m.convert, m.beforeLookup}, err
+		own := m
+		own.Reader = reader
+		return own, err
 	}
 }
 
@@ -161,6 +167,22 @@ func TestHotKeyIsJudgedExactly(t *testing.T) {
 	wantDifferences(t, fullPass(t, r.flow, false), "changed 0/items id=2 [code note] open")
 	if trials.Load() != 2 {
 		t.Fatalf("%d trials", trials.Load())
+	}
+}
+
+// The rows of the last suspect are over the bound by themselves.
+func TestTrialsOfLargeRowsTakeFewAtATime(t *testing.T) {
+	t.Parallel()
+	const rows, bound = 8, 12 << 20
+	r := newRig(t, itemsTable, fill(rows))
+	r.startMeddled(meddler{}, meddler{afterLookup: func(found []change.Row) {
+		if size := len(slices.Concat(found...)); size > bound && len(found) > 1 {
+			t.Errorf("a lookup holds %d rows of %d MB", len(found), size>>20)
+		}
+	}})
+	r.to[0].Exec(t, fmt.Sprintf("UPDATE items SET note=REPEAT('x', IF(id=%d, 13, 1)<<20)", rows))
+	if got := fullPass(t, r.flow, false); len(got) != rows/2 {
+		t.Errorf("found %q", got)
 	}
 }
 

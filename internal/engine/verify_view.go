@@ -117,21 +117,6 @@ func (v *view) Scan(ctx context.Context, index int, r source.Range, each func(sh
 	return got, err
 }
 
-func (v *view) lookUp(ctx context.Context, index int, keys []change.Row, each func(shard int, key, row change.Row)) (size int, err error) {
-	if len(keys) == 0 {
-		return 0, nil
-	}
-	p, err := v.open(ctx, index)
-	if err != nil {
-		return 0, err
-	}
-	rows, err := p.Lookup(ctx, p.place, p.shape, keys, 0)
-	for i := 0; err == nil && i < len(rows); i++ {
-		err = v.pass(&p, p.shape.AppendKey(nil, rows[i]), rows[i], each)
-	}
-	return totalBytes(rows), err
-}
-
 // pass hands on a part's row as the target holds it, or should.
 func (v *view) pass(p *part, key, row change.Row, each func(shard int, key, row change.Row)) error {
 	if p.shard >= 0 {
