@@ -68,7 +68,7 @@ func runNode(cmd *cobra.Command, flags *runFlags, path string) (err error) {
 		return exitWith(exitUsage, err)
 	}
 	defer stopProfile()
-	tuneCollector(len(s.file.Pipelines))
+	tuneCollector(cmd.Context())
 
 	listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", flags.listen)
 	if err != nil {
