@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Proxy stands between a client and a server, and fails as networks do.
@@ -16,6 +17,7 @@ type Proxy struct {
 	mu      sync.Mutex
 	changed *sync.Cond // Signalled when mode changes or a link closes.
 	mode    proxyMode
+	delay   time.Duration
 	links   map[*link]struct{}
 
 	// commitLost is armed by DropCommitReply, and taken by the first link to carry a COMMIT.
@@ -140,7 +142,7 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := &link{client: client, server: server, dead: p.mode == blackholed}
+	l := &link{client: client, server: delayed(server, p.delay), dead: p.mode == blackholed}
 	p.links[l] = struct{}{}
 	if p.mode == refusing {
 		p.closeLocked(l)

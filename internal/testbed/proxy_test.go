@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,21 @@ func TestProxy(t *testing.T) {
 		proxy.Cut()
 		if conn.PingContext(t.Context()) == nil {
 			t.Fatal("the connection survived")
+		}
+	})
+	t.Run("delay", func(t *testing.T) {
+		const roundTrip = 20 * time.Millisecond
+		proxy.Delay(roundTrip)
+		conn := connect(t)
+		proxy.Delay(0)
+		sent := strings.Repeat("0123456789", 100_000)
+		var echoed string
+		began := time.Now()
+		if err := conn.QueryRowContext(t.Context(), "SELECT '"+sent+"'").Scan(&echoed); err != nil || echoed != sent {
+			t.Fatalf("got %d of %d bytes back: %v", len(echoed), len(sent), err)
+		}
+		if took := time.Since(began); took < roundTrip {
+			t.Fatalf("answered after only %s", took)
 		}
 	})
 	t.Run("stall", func(t *testing.T) {
