@@ -1,113 +1,88 @@
 package main
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
-	"golang.org/x/sync/errgroup"
-
-	"syncer/internal/orders"
 	"syncer/internal/testbed"
 )
 
-// upsertRows is the size of the floor's statements.
-const upsertRows = 5000
+// A floor is the least that the target must do for a piece of work, made ready beforehand.
+type floor struct {
+	target *testbed.MySQL
+	script script
+	rows   int64 // that it writes or deletes
+}
 
-// floor is the target's own time for a workload: two connections, one for each
-// database, send it what was made ready beforehand.
-func (r *rig) floor(ctx context.Context, w workload) (contender, error) {
-	layout := r.migration.Comparison()
-	ready, reset := r.upserts, r.programs[0].resume // The very state that syncer starts from.
-	if w.isCopy() {
-		ready, reset = r.loads, r.createBareShards
+// run allows LOAD DATA LOCAL only while it lasts, since syncer is to meet a server with default settings.
+func (f *floor) run(ctx context.Context, target way) (testbed.Usage, error) {
+	if _, err := f.target.Admin().ExecContext(ctx, "SET GLOBAL local_infile = ON"); err != nil {
+		return testbed.Usage{}, err
 	}
-	scripts := map[string][]string{}
-	for i, shard := range layout.Shards {
-		statements, err := ready(ctx, shard, fmt.Sprintf("user_id %% %d = %d", len(layout.Shards), i))
+	// Within the default limit, a long list of keys would be found by scanning the table.
+	err := f.script.run(ctx, target, "&range_optimizer_max_mem_size=0")
+	_, reset := f.target.Admin().ExecContext(ctx, "SET GLOBAL local_infile = DEFAULT")
+	return testbed.Usage{}, errors.Join(err, reset)
+}
+
+// A move is one table's way from its sources to its shards.
+type move struct {
+	testbed.Comparison
+	table table  // as the shards have it
+	place string // SQL for a row's index in Shards
+}
+
+// scanSources calls each with every row, in the order of the key.
+func (m move) scanSources(ctx context.Context, each func(shard int, r row) error) error {
+	selects := make([]string, len(m.Sources))
+	for i, source := range m.Sources {
+		selects[i] = fmt.Sprintf("SELECT %s, t.* FROM %s t", m.place, source)
+	}
+	return scan(ctx, m.Sources[0].Server, strings.Join(selects, " UNION ALL ")+" ORDER BY "+m.table.keyList(), func(r row) error {
+		shard, err := strconv.Atoi(string(r.values[0]))
 		if err != nil {
-			return contender{}, fmt.Errorf("prepare the floor: %w", err)
+			return err
 		}
-		scripts[shard.Database] = append(scripts[shard.Database], statements...)
+		return each(shard, r.slice(1, len(r.values)))
+	})
+}
+
+// share splits the work of some shards between the connections: by shard, unless there is only one.
+func share[T any](shards [][]T) [2][]T {
+	if len(shards) == 1 {
+		return halves(shards[0])
 	}
-	run := func(ctx context.Context) (testbed.Usage, error) {
-		var group errgroup.Group
-		for _, script := range scripts {
-			group.Go(func() error { return r.execute(ctx, script) })
+	parts := halves(shards)
+	return [2][]T{slices.Concat(parts[0]...), slices.Concat(parts[1]...)}
+}
+
+// creation returns the script that creates the shards, without their non-unique indexes.
+func creation(moves []move) script {
+	var databases, tables []string
+	for _, m := range moves {
+		for _, shard := range m.Shards {
+			if create := "CREATE DATABASE IF NOT EXISTS " + shard.Database; !slices.Contains(databases, create) {
+				databases = append(databases, create)
+			}
+			tables = append(tables, fmt.Sprintf("CREATE TABLE %s (%s)", shard, m.table.definition))
 		}
-		return testbed.Usage{}, group.Wait()
 	}
-	return contender{name: "floor", units: r.rows, layout: layout, reset: reset, run: run}, nil
+	return script{{databases}, halves(tables)}
 }
 
-func (r *rig) execute(ctx context.Context, script []string) error {
-	for _, statement := range script {
-		if _, err := r.target.Admin().ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("%.80s: %w", statement, err)
+// indexing returns the step that completes creation.
+func indexing(moves []move) step {
+	var alters []string
+	for _, m := range moves {
+		for _, shard := range m.Shards {
+			if len(m.table.indexes) > 0 {
+				alters = append(alters, fmt.Sprintf("ALTER TABLE %s ADD KEY %s", shard, strings.Join(m.table.indexes, ", ADD KEY ")))
+			}
 		}
 	}
-	return nil
-}
-
-// createBareShards also allows LOAD DATA LOCAL, until the target is next restored.
-func (r *rig) createBareShards(ctx context.Context) error {
-	if err := r.target.Restore(ctx, r.emptyTarget()); err != nil {
-		return err
-	}
-	script := []string{"SET GLOBAL local_infile = ON"}
-	for _, shard := range r.migration.Comparison().Shards {
-		script = append(script, "CREATE DATABASE IF NOT EXISTS "+shard.Database, orders.Create(shard))
-	}
-	return r.execute(ctx, script)
-}
-
-// loads returns the statements that fill one shard from a file in memory, and index it.
-func (r *rig) loads(ctx context.Context, shard testbed.Table, where string) ([]string, error) {
-	lines, err := r.render(ctx, `CONCAT_WS('\t', `+strings.Join(orders.Columns, ", ")+")", where)
-	if err != nil {
-		return nil, err
-	}
-	file := []byte(strings.Join(lines, "\n"))
-	mysql.RegisterReaderHandler(shard.Name, func() io.Reader { return bytes.NewReader(file) })
-	return []string{fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s", shard.Name, shard), orders.AddIndexes(shard)}, nil
-}
-
-// upserts returns the statements that give one shard the final image of each changed order.
-func (r *rig) upserts(ctx context.Context, shard testbed.Table, where string) ([]string, error) {
-	tuples, err := r.render(ctx, `CONCAT('(', CONCAT_WS(',', id, user_id, seller_id, status, amount,
-		QUOTE(address), QUOTE(created_at), QUOTE(updated_at)), ')')`, where+" AND "+orders.Changed)
-	if err != nil {
-		return nil, err
-	}
-	var assignments, statements []string
-	for _, column := range orders.Columns[1:] {
-		assignments = append(assignments, fmt.Sprintf("%s=VALUES(%[1]s)", column))
-	}
-	for batch := range slices.Chunk(tuples, upsertRows) {
-		statements = append(statements, fmt.Sprintf("INSERT INTO %s VALUES %s ON DUPLICATE KEY UPDATE %s",
-			shard, strings.Join(batch, ","), strings.Join(assignments, ",")))
-	}
-	return statements, nil
-}
-
-// render has the source evaluate an expression for each matching order, in key order.
-func (r *rig) render(ctx context.Context, expression, where string) ([]string, error) {
-	rows, err := r.source.Admin().QueryContext(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY id", expression, r.book.Table, where))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var texts []string
-	for rows.Next() {
-		var text string
-		if err := rows.Scan(&text); err != nil {
-			return nil, err
-		}
-		texts = append(texts, text)
-	}
-	return texts, rows.Err()
+	return halves(alters)
 }

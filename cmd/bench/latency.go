@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"os"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"syncer/internal/orders"
@@ -17,10 +15,10 @@ import (
 )
 
 const (
-	latencyRate = 2000 // transactions a second
-	pollEvery   = 2 * time.Millisecond
-	// latencyPatience bounds the wait for syncer to start, and for the last orders to arrive.
-	latencyPatience = time.Minute
+	latencyWorkload = "latency"
+	latencyGoal     = 50 * time.Millisecond
+	latencyRate     = 2000 // transactions a second
+	pollEvery       = 2 * time.Millisecond
 )
 
 type latencyResult struct {
@@ -31,23 +29,25 @@ type latencyResult struct {
 
 // measureLatency runs the lifecycle mix at a steady rate, and times every new
 // order from just before its INSERT is sent until a SELECT finds it on a shard.
-func (r *rig) measureLatency(ctx context.Context) (result latencyResult, err error) {
-	node, err := r.streamingNode(ctx, latencyWorkload)
-	if node != nil {
-		defer node.Close()
-	}
+func measureLatency(ctx context.Context, r *rig) error {
+	n, err := r.streamingNode(ctx, latencyWorkload)
 	if err != nil {
-		return result, err
+		return err
 	}
-	return r.timeArrivals(ctx, node, orders.Pipeline, r.book, r.migration.Comparison())
+	defer n.Close()
+	result, err := r.timeArrivals(ctx, n, orders.Pipeline, r.book, r.migration.Comparison())
+	if err == nil {
+		r.report.latency(latencyWorkload, latencyGoal, result)
+	}
+	return err
 }
 
 // timeArrivals writes to a book that the node's pipeline is level with, and ends the node.
-func (r *rig) timeArrivals(ctx context.Context, node *testbed.Node, pipeline string, book orders.Book, layout testbed.Comparison) (result latencyResult, err error) {
+func (r *rig) timeArrivals(ctx context.Context, n *node, pipeline string, book orders.Book, layout testbed.Comparison) (result latencyResult, err error) {
 	log.Printf("latency: writing for %s", r.latencyFor)
 	r.sourceState = ""
 	result.sample, err = r.timed(ctx, func(ctx context.Context) (testbed.Usage, error) {
-		since := meter(node.PID())
+		since := meter(n.PID())
 		watch := &arrivals{shards: layout.Shards, sent: map[int64]time.Time{}}
 		writer := book.Write(ctx, orders.Traffic{Mix: orders.Lifecycle, PerSecond: latencyRate, Spread: newestOrders, BeforeInsert: watch.expect})
 		start := time.Now()
@@ -57,60 +57,20 @@ func (r *rig) timeArrivals(ctx context.Context, node *testbed.Node, pipeline str
 		if err != nil {
 			return testbed.Usage{}, err
 		}
-		ctx, cancel := context.WithTimeout(ctx, latencyPatience)
+		ctx, cancel := context.WithTimeout(ctx, r.patience())
 		defer cancel()
 		err = watch.pollWhile(ctx, func() bool { return len(watch.sent) > 0 })
 		result.delays = watch.delays
 		return since(), err
 	})
-	if err == nil {
-		err = awaitNamed(ctx, node, pipeline)
-	}
 	if err != nil {
-		return result, fmt.Errorf("%w\nsyncer printed:\n%s", err, node.Log())
+		return result, n.explain(err)
 	}
-	node.Signal(syscall.SIGTERM) // A clean exit writes the profile.
-	node.Wait()
+	if err := n.catchUp(ctx, pipeline); err != nil {
+		return result, err
+	}
+	n.stop()
 	return result, layout.Check(ctx)
-}
-
-// streamingNode returns a syncer that has copied the loaded orders and has nothing left to do.
-func (r *rig) streamingNode(ctx context.Context, workload string) (*testbed.Node, error) {
-	syncer := r.programs[0]
-	if err := syncer.prime(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.restoreSource(ctx, r.loadedSource()); err != nil {
-		return nil, err
-	}
-	if err := syncer.resume(ctx); err != nil {
-		return nil, err
-	}
-	if err := warm(ctx, append(syncer.layout.Shards, r.book.Table)); err != nil {
-		return nil, err
-	}
-	node, err := testbed.NewNode(ctx, r.syncer)
-	if err != nil {
-		return nil, err
-	}
-	node.Env = r.profileEnv(workload)
-	if err := os.Rename(r.stateDir(), node.DataDir()); err != nil {
-		return node, err
-	}
-	if err := node.Launch(r.pipelineFile()); err != nil {
-		return node, err
-	}
-	return node, awaitPipeline(ctx, node)
-}
-
-func awaitPipeline(ctx context.Context, node *testbed.Node) error {
-	return awaitNamed(ctx, node, orders.Pipeline)
-}
-
-func awaitNamed(ctx context.Context, node *testbed.Node, pipeline string) error {
-	ctx, cancel := context.WithTimeout(ctx, latencyPatience)
-	defer cancel()
-	return node.CatchUp(ctx, pipeline)
 }
 
 // arrivals watches the shards for new orders.

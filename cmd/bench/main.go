@@ -11,18 +11,19 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
 
 type settings struct {
-	workloads  []string
+	workloads  []workload
 	rows       int64
+	size       int64
 	repeats    int
 	replica    int64
 	latencyFor time.Duration
+	idleFor    time.Duration
 	syncer     string
 	peer       string
 	peerArgs   string
@@ -30,8 +31,6 @@ type settings struct {
 	profiles   string
 	verbose    bool
 }
-
-const latencyWorkload = "latency"
 
 func main() {
 	log.SetFlags(log.Ltime)
@@ -51,21 +50,14 @@ func main() {
 
 func parseFlags(args []string) (settings, error) {
 	var s settings
-	known := []string{}
-	for _, w := range workloads {
-		known = append(known, w.name)
-	}
-	known = append(known, verifyWorkload, publishWorkload.name, searchWorkload.name, latencyWorkload, sellerWorkload)
-	for _, w := range switchWorkloads {
-		known = append(known, w.name)
-	}
-
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	chosen := flags.String("workloads", strings.Join(known, ","), "what to measure")
+	chosen := flags.String("workloads", goalsGroup, "what to measure, with commas between: "+strings.Join(choices(), ", "))
 	flags.Int64Var(&s.rows, "rows", 1_000_000, "orders to copy, and transactions in a backlog")
+	flags.Int64Var(&s.size, "size", 200_000, "narrow rows in a shape; wider ones are fewer")
 	flags.IntVar(&s.repeats, "repeats", 3, "runs of each measurement; the median is reported")
 	flags.Int64Var(&s.replica, "replica", 20_000, "transactions in the backlog of MySQL's own replica; 0 leaves it out")
 	flags.DurationVar(&s.latencyFor, "latency-for", 15*time.Second, "how long to measure latency")
+	flags.DurationVar(&s.idleFor, "idle-for", 10*time.Second, "how long to watch an idle node")
 	flags.StringVar(&s.syncer, "syncer", "", "`program` to measure, in place of one built from this tree")
 	flags.StringVar(&s.peer, "peer", "", "another `program` to measure; it must copy shop.orders unsharded, or resume, and exit once caught up")
 	flags.StringVar(&s.peerArgs, "peer-args", "{source} {target} {dir}", "the peer's arguments: {source} and {target} are DSNs, {source-port} and {target-port} ports, {dir} is for its state")
@@ -76,82 +68,34 @@ func parseFlags(args []string) (settings, error) {
 		return s, err
 	}
 
-	s.workloads = strings.Split(*chosen, ",")
-	for _, name := range s.workloads {
-		if !slices.Contains(known, name) {
-			return s, fmt.Errorf("there is no workload %q: choose among %s", name, strings.Join(known, ", "))
-		}
-	}
 	if flags.NArg() > 0 {
 		return s, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	if s.rows < 1 || s.repeats < 1 || s.latencyFor <= 0 {
-		return s, errors.New("-rows, -repeats and -latency-for must be above zero")
+	if s.rows < 1 || s.size < 1 || s.repeats < 1 || s.latencyFor <= 0 || s.idleFor <= 0 {
+		return s, errors.New("-rows, -size, -repeats, -latency-for and -idle-for must be above zero")
 	}
-	return s, nil
+	var err error
+	s.workloads, err = choose(strings.Split(*chosen, ","))
+	return s, err
 }
 
+// run measures every chosen workload, also after one has failed.
 func run(ctx context.Context, s settings, out io.Writer) error {
-	r := &rig{settings: s}
+	r := &rig{settings: s, report: &report{out: out}}
 	defer r.close()
 	if err := r.open(ctx); err != nil {
 		return err
 	}
-	printHeading(out, r)
-	for _, w := range workloads {
-		if !slices.Contains(s.workloads, w.name) {
-			continue
+	r.report.heading(r.source.Version(), s)
+	var failures []error
+	for _, w := range s.workloads {
+		if err := w.measure(ctx, r); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			log.Printf("%s failed: %v", w.name, err)
+			r.report.failure(w.name)
+			failures = append(failures, fmt.Errorf("%s: %w", w.name, err))
 		}
-		results, err := r.measureWorkload(ctx, w)
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
-		}
-		printWorkload(out, w, results)
 	}
-	if slices.Contains(s.workloads, verifyWorkload) {
-		results, err := r.measureVerify(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", verifyWorkload, err)
-		}
-		printWorkload(out, workload{name: verifyWorkload, goal: verifyGoal}, results)
-	}
-	if slices.Contains(s.workloads, publishWorkload.name) {
-		results, err := r.measurePublish(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", publishWorkload.name, err)
-		}
-		printWorkload(out, publishWorkload, results)
-	}
-	if slices.Contains(s.workloads, searchWorkload.name) {
-		results, err := r.measureSearch(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", searchWorkload.name, err)
-		}
-		printWorkload(out, searchWorkload, results)
-	}
-	if slices.Contains(s.workloads, latencyWorkload) {
-		result, err := r.measureLatency(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", latencyWorkload, err)
-		}
-		printLatency(out, latencyWorkload, 50, result)
-	}
-	if slices.Contains(s.workloads, sellerWorkload) {
-		result, err := r.measureSellerLatency(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", sellerWorkload, err)
-		}
-		printLatency(out, sellerWorkload, 250, result)
-	}
-	for _, w := range switchWorkloads {
-		if !slices.Contains(s.workloads, w.name) {
-			continue
-		}
-		result, err := r.measureSwitch(ctx, w)
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
-		}
-		printSwitch(out, w, result)
-	}
-	return nil
+	return errors.Join(failures...)
 }

@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
+	"syncer/internal/orders"
 	"syncer/internal/testbed"
 )
 
@@ -46,28 +45,16 @@ func (r *rig) addPrograms(ctx context.Context) error {
 		r.programs = append(r.programs, &program{rig: r, name: "peer", binary: r.peer, args: args,
 			layout: r.unsharded(), setup: []string{"CREATE DATABASE " + database}})
 	}
-	if r.profiles != "" {
-		if err := os.MkdirAll(r.profiles, 0o755); err != nil {
-			return err
-		}
-	}
 	return os.WriteFile(r.pipelineFile(), []byte(r.migration.File()), 0o600)
 }
 
-func (p *program) contender(w workload) contender {
+func (p *program) contender(w race) contender {
 	c := contender{name: p.name, units: p.rig.rows, layout: p.layout, reset: p.resume}
 	if w.isCopy() {
 		c.reset = p.clear
 	}
 	c.run = func(ctx context.Context) (testbed.Usage, error) { return p.run(ctx, p.rig.profileEnv(w.name)) }
 	return c
-}
-
-func (r *rig) profileEnv(workload string) []string {
-	if r.profiles == "" {
-		return nil
-	}
-	return []string{"SYNCER_CPU_PROFILE=" + filepath.Join(r.profiles, workload+".pprof")}
 }
 
 func (p *program) savedTarget() string { return p.rig.path(p.name + "-target") }
@@ -85,7 +72,7 @@ func (p *program) clear(ctx context.Context) error {
 	if err := r.target.Restore(ctx, r.emptyTarget()); err != nil {
 		return err
 	}
-	return r.execute(ctx, p.setup)
+	return script{{p.setup}}.run(ctx, r.target, "")
 }
 
 // prime has the program copy the loaded orders, and saves the outcome for resume.
@@ -130,14 +117,38 @@ func (p *program) run(ctx context.Context, env []string) (testbed.Usage, error) 
 	if err != nil {
 		return testbed.Usage{}, err
 	}
-	defer context.AfterFunc(ctx, process.Kill)()
-	usage := process.Watch()
-	printed, _ := os.ReadFile(logPath)
-	if state := process.Wait(); !state.Success() {
-		return usage, fmt.Errorf("%s ended with %s:\n%s", p.name, state, printed)
+	return p.rig.awaitExit(ctx, p.name, process, func() string {
+		printed, _ := os.ReadFile(logPath)
+		return string(printed)
+	})
+}
+
+// streamingNode returns a syncer that has copied the loaded orders and has nothing left to do. The caller must Close it.
+func (r *rig) streamingNode(ctx context.Context, workload string) (*node, error) {
+	syncer := r.programs[0]
+	if err := syncer.prime(ctx); err != nil {
+		return nil, err
 	}
-	if p.rig.verbose {
-		log.Printf("%s printed:\n%s", p.name, printed)
+	if err := r.restoreSource(ctx, r.loadedSource()); err != nil {
+		return nil, err
 	}
-	return usage, nil
+	if err := syncer.resume(ctx); err != nil {
+		return nil, err
+	}
+	if err := warm(ctx, append(syncer.layout.Shards, r.book.Table)); err != nil {
+		return nil, err
+	}
+	n, err := r.newNode(ctx, r.migration.File())
+	if err != nil {
+		return nil, err
+	}
+	n.Env = r.profileEnv(workload)
+	if err = os.Rename(r.stateDir(), n.DataDir()); err == nil {
+		err = n.start(ctx, orders.Pipeline)
+	}
+	if err != nil {
+		n.Close()
+		return nil, err
+	}
+	return n, nil
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +17,11 @@ import (
 	"syncer/internal/testbed"
 )
 
-// publishWorkload is the backlog of lifecycle, from the binlog to Kafka.
-var publishWorkload = workload{name: "publish", spread: newestOrders, goal: 1.5}
+const (
+	// publishWorkload is the backlog of lifecycle, from the binlog to Kafka.
+	publishWorkload = "publish"
+	publishGoal     = 1.5
+)
 
 const publishFile = `stores:
   shop: {mysql: [%q]}
@@ -34,78 +35,67 @@ const publishPartitions = 6
 // publisher is one run of syncer. Each has its own topic and data directory, since
 // syncer would notice one of them being restored without the other.
 type publisher struct {
-	*program
+	*node
 	topic string
 }
 
 // measurePublish times syncer against sarama's own producer sending the very records
-// that syncer has written, made ready beforehand. The brokers are in this process. It
-// returns the floor's result first.
-func (r *rig) measurePublish(ctx context.Context) ([]result, error) {
+// that syncer has written, made ready beforehand. The brokers are in this process.
+func measurePublish(ctx context.Context, r *rig) error {
 	kafka, err := testbed.StartKafka()
 	if err != nil {
-		return nil, err
-	}
-	defer kafka.Close()
-	publishers, err := r.primePublishers(ctx, kafka)
-	if err == nil {
-		err = r.useSource(ctx, workload{name: "lifecycle", spread: newestOrders}, r.rows)
-	}
-	if err != nil {
-		return nil, err
-	}
-	results := []result{{name: "floor", units: r.rows}, {name: "syncer", units: r.rows}}
-	measure := func(i int, run func(context.Context) (testbed.Usage, error)) error {
-		runtime.GC()
-		s, err := r.timed(ctx, run)
-		log.Printf("%s: %s took %.2f s", publishWorkload.name, results[i].name, s.elapsed.Seconds())
-		results[i].samples = append(results[i].samples, s)
 		return err
 	}
-	for _, p := range publishers {
-		err := measure(1, func(ctx context.Context) (testbed.Usage, error) {
-			return p.run(ctx, r.profileEnv(publishWorkload.name))
-		})
-		if err != nil {
-			return nil, err
-		}
-		messages, err := takeMessages(ctx, kafka, p.topic)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.checkPublished(ctx, messages); err != nil {
-			return nil, fmt.Errorf("the rows are wrong: %w", err)
-		}
-		if err := measure(0, func(context.Context) (testbed.Usage, error) { return testbed.Usage{}, produce(kafka, messages) }); err != nil {
-			return nil, err
-		}
-		if err := kafka.DeleteTopic(p.topic); err != nil {
-			return nil, err
-		}
+	defer kafka.Close()
+	if err := r.restoreSource(ctx, r.loadedSource()); err != nil {
+		return err
 	}
-	return results, nil
+	publishers := make([]publisher, r.repeats)
+	for i := range publishers {
+		topic := fmt.Sprintf("orders-%d", i)
+		n, err := r.newNode(ctx, fmt.Sprintf(publishFile, r.source.DSN(r.book.Table.Database), strings.Join(kafka.ListenAddrs(), ", "), topic, publishPartitions))
+		if err != nil {
+			return err
+		}
+		defer n.Close()
+		log.Printf("syncer: publishing the orders that a backlog starts from")
+		if _, err := n.once(ctx); err != nil {
+			return err
+		}
+		if err := empty(kafka, topic); err != nil {
+			return err
+		}
+		n.Env = r.profileEnv(publishWorkload)
+		publishers[i] = publisher{n, topic}
+	}
+	if err := r.useSource(ctx, lifecycleRace, r.rows); err != nil {
+		return err
+	}
+	results := newDuel(r.rows)
+	for _, p := range publishers {
+		floor, own, err := p.race(ctx, kafka)
+		if err != nil {
+			return err
+		}
+		results.add(publishWorkload, floor, own)
+	}
+	r.report.race(publishWorkload, "transactions", publishGoal, results.both())
+	return nil
 }
 
-func (r *rig) primePublishers(ctx context.Context, kafka *testbed.Kafka) (publishers []publisher, err error) {
-	listen, err := testbed.FreeAddr(ctx)
-	if err == nil {
-		err = r.restoreSource(ctx, r.loadedSource())
+func (p publisher) race(ctx context.Context, kafka *testbed.Kafka) (floor, own sample, err error) {
+	if own, err = p.rig.timed(ctx, p.once); err != nil {
+		return floor, own, err
 	}
-	for i := 0; err == nil && i < r.repeats; i++ {
-		topic := fmt.Sprintf("orders-%d", i)
-		file := r.path(topic + ".yaml")
-		p := publisher{&program{rig: r, name: "syncer", binary: r.syncer, args: []string{"run", file, "--data", r.path(topic), "--listen", listen, "--once"}}, topic}
-		publishers = append(publishers, p)
-		text := fmt.Sprintf(publishFile, r.source.DSN(r.book.Table.Database), strings.Join(kafka.ListenAddrs(), ", "), topic, publishPartitions)
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			return nil, err
-		}
-		log.Printf("syncer: publishing the orders that a backlog starts from")
-		if _, err = p.run(ctx, nil); err == nil {
-			err = empty(kafka, topic)
-		}
+	messages, err := takeMessages(ctx, kafka, p.topic)
+	if err != nil {
+		return floor, own, err
 	}
-	return publishers, err
+	if err := p.rig.checkPublished(ctx, messages); err != nil {
+		return floor, own, fmt.Errorf("the rows are wrong: %w", err)
+	}
+	floor, err = p.rig.timed(ctx, func(context.Context) (testbed.Usage, error) { return testbed.Usage{}, produce(kafka, messages) })
+	return floor, own, errors.Join(err, kafka.DeleteTopic(p.topic))
 }
 
 func empty(kafka *testbed.Kafka, topic string) error {
@@ -151,7 +141,8 @@ func (r *rig) checkPublished(ctx context.Context, messages []*sarama.ProducerMes
 	for _, m := range messages {
 		last[string(m.Key.(sarama.ByteEncoder))] = m.Value.(sarama.ByteEncoder)
 	}
-	want, err := r.render(ctx, `CONCAT_WS(' ', CONCAT('{"id":', id, '}'), user_id, seller_id, status, JSON_QUOTE(CONCAT(amount)), JSON_QUOTE(address))`, orders.Changed)
+	want, err := texts(ctx, r.source, `SELECT CONCAT_WS(' ', CONCAT('{"id":', id, '}'), user_id, seller_id, status, JSON_QUOTE(CONCAT(amount)), JSON_QUOTE(address))
+		FROM `+r.book.Table.String()+" WHERE "+orders.Changed)
 	if err != nil {
 		return err
 	}

@@ -2,19 +2,20 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"log"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"syncer/internal/orders"
 	"syncer/internal/testbed"
 )
 
-// A rig is the two servers, and the saved states that every run starts from.
-// States are whole data directories, so no run inherits anything from another.
+// A rig is the two servers, and what the workloads share on them.
 type rig struct {
 	settings
+	report         *report
 	workspace      *testbed.Workspace
 	source, target *testbed.MySQL
 	book           orders.Book
@@ -29,6 +30,11 @@ func (r *rig) open(ctx context.Context) (err error) {
 	}
 	if r.cache == "" {
 		r.cache = r.workspace.Dir
+	}
+	if r.profiles != "" {
+		if err := os.MkdirAll(r.profiles, 0o755); err != nil {
+			return err
+		}
 	}
 	if r.syncer == "" {
 		if r.syncer, err = testbed.BuildSyncer(ctx, r.workspace.Dir); err != nil {
@@ -51,13 +57,10 @@ func (r *rig) open(ctx context.Context) (err error) {
 	if err := r.addPrograms(ctx); err != nil {
 		return err
 	}
-	if err := r.target.Save(ctx, r.emptyTarget()); err != nil {
-		return err
+	if !slices.ContainsFunc(r.workloads, func(w workload) bool { return w.restores }) {
+		return nil
 	}
-	return r.buildSource(ctx, r.loadedSource(), func() error {
-		log.Printf("loading %d orders", r.rows)
-		return r.book.Load(ctx)
-	})
+	return r.saveStates(ctx)
 }
 
 func (r *rig) close() {
@@ -73,77 +76,19 @@ func (r *rig) close() {
 
 func (r *rig) path(name string) string { return filepath.Join(r.workspace.Dir, name) }
 
-func (r *rig) emptyTarget() string { return r.path("empty") }
-
-func (r *rig) loadedSource() string { return r.cachePath("loaded") }
-
-// cachePath keeps together the states that descend from one loaded source, and so share its UUID.
-func (r *rig) cachePath(name string) string {
-	return filepath.Join(r.cache, fmt.Sprintf("mysql-%s-rows-%d", r.source.Version(), r.rows), name)
-}
-
-// buildSource saves the source as state after fill has run, unless that state exists.
-func (r *rig) buildSource(ctx context.Context, state string, fill func() error) error {
-	if _, err := os.Stat(state); err == nil {
-		return nil
-	}
-	if err := fill(); err != nil {
-		return err
-	}
-	partial := state + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
-	if err := r.source.Save(ctx, partial); err != nil {
-		return err
-	}
-	r.sourceState = state
-	return os.Rename(partial, state)
-}
-
-// useSource leaves the source with the loaded orders and a backlog of that many transactions.
-func (r *rig) useSource(ctx context.Context, w workload, backlog int64) error {
-	if backlog == 0 {
-		return r.restoreSource(ctx, r.loadedSource())
-	}
-	state := r.cachePath(fmt.Sprintf("%s-%d", w.name, backlog))
-	err := r.buildSource(ctx, state, func() error {
-		if err := r.restoreSource(ctx, r.loadedSource()); err != nil {
-			return err
-		}
-		log.Printf("%s: writing a backlog of %d transactions", w.name, backlog)
-		return r.book.Backlog(ctx, backlog, w.spread)
-	})
-	if err != nil {
-		return err
-	}
-	return r.restoreSource(ctx, state)
-}
-
-func (r *rig) restoreSource(ctx context.Context, state string) error {
-	if r.sourceState == state {
-		return nil
-	}
-	r.sourceState = state
-	return r.source.Restore(ctx, state)
-}
-
-// unsharded says where a tool that cannot route must put the rows.
-func (r *rig) unsharded() testbed.Comparison {
-	copied := r.book.Table
-	copied.Server = r.target
-	return testbed.Comparison{Sources: []testbed.Table{r.book.Table}, Shards: []testbed.Table{copied}}
-}
-
-// warm reads every index of the tables into memory, and so proves that each exists.
-func warm(ctx context.Context, tables []testbed.Table) error {
-	for _, table := range tables {
-		for _, index := range append([]orders.Index{{Name: "PRIMARY", Column: "id"}}, orders.Indexes...) {
-			query := fmt.Sprintf("SELECT MAX(%s + 0) FROM %s FORCE INDEX (`%s`)", index.Column, table, index.Name)
-			if _, err := table.Server.Admin().ExecContext(ctx, query); err != nil {
-				return fmt.Errorf("read %s: %w", table, err)
+// wipe drops every database but MySQL's own from both servers.
+func (r *rig) wipe(ctx context.Context) error {
+	r.sourceState = ""
+	var servers errgroup.Group
+	for _, server := range []*testbed.MySQL{r.source, r.target} {
+		servers.Go(func() error {
+			drops, err := texts(ctx, server, `SELECT CONCAT('DROP DATABASE ', schema_name) FROM information_schema.schemata
+				WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`)
+			if err != nil {
+				return err
 			}
-		}
+			return script{halves(drops)}.run(ctx, server, unlogged)
+		})
 	}
-	return nil
+	return servers.Wait()
 }

@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"net/url"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"golang.org/x/sync/errgroup"
@@ -21,73 +19,77 @@ import (
 	"syncer/internal/testbed"
 )
 
-// searchWorkload is a backlog of new orders, from Kafka to a search index. None of them folds away.
-var searchWorkload = workload{name: "search", goal: 1.5}
-
-// searchOrders bounds the backlog, which the brokers keep in this process's memory.
-const searchOrders = 200_000
+const (
+	// searchWorkload is a backlog of new orders, from Kafka to a search index. None of them folds away.
+	searchWorkload = "search"
+	searchGoal     = 1.5
+	// searchOrders bounds the backlog, which the brokers keep in this process's memory.
+	searchOrders = 200_000
+)
 
 // searching is a node with one pipeline into Kafka, and a paused one out of it for each run.
 type searching struct {
 	*rig
 	search *testbed.Search
-	node   *testbed.Node
+	node   *node
 	table  testbed.Table
 	prefix string
 	orders int64
 }
 
 // measureSearch times syncer against the bare client sending the very documents that
-// syncer has written, made ready beforehand. It returns the floor's result first.
-func (r *rig) measureSearch(ctx context.Context) (results []result, err error) {
+// syncer has written, made ready beforehand.
+func measureSearch(ctx context.Context, r *rig) (err error) {
 	s := &searching{rig: r, table: r.book.Table, prefix: fmt.Sprintf("syncer-bench-%d-", os.Getpid()), orders: min(r.rows, searchOrders)}
 	s.table.Database = "market"
 	if s.search, err = testbed.StartSearch(ctx, testbed.SearchOptions{Tuned: true}); err != nil {
-		return nil, err
+		return err
 	}
 	defer s.search.Stop()
 	defer func() { _ = s.search.Drop(context.WithoutCancel(ctx), s.prefix) }()
 	kafka, err := testbed.StartKafka()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer kafka.Close()
-	if s.node, err = testbed.NewNode(ctx, r.syncer); err != nil {
-		return nil, err
+	if s.node, err = r.newNode(ctx, s.file(kafka)); err != nil {
+		return err
 	}
 	defer s.node.Close()
-	if err := s.prepare(ctx, kafka); err != nil {
-		return nil, fmt.Errorf("%w\nsyncer printed:\n%s", err, s.node.Log())
+	if err := s.prepare(ctx); err != nil {
+		return err
 	}
 
-	results = []result{{name: "floor", units: s.orders}, {name: "syncer", units: s.orders}}
+	results := newDuel(s.orders)
 	for run := range 1 + r.repeats {
 		floor, own, err := s.race(ctx, run)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		log.Printf("%s: syncer took %.2f s, and the floor %.2f s", searchWorkload.name, own.elapsed.Seconds(), floor.elapsed.Seconds())
 		if run > 0 { // The first only warms the server up.
-			results[0].samples, results[1].samples = append(results[0].samples, floor), append(results[1].samples, own)
+			results.add(searchWorkload, floor, own)
 		}
 	}
-	s.node.Signal(syscall.SIGTERM) // A clean exit writes the profile.
-	s.node.Wait()
-	return results, nil
+	s.node.stop()
+	r.report.race(searchWorkload, "rows", searchGoal, results.both())
+	return nil
 }
 
 func searchPipeline(run int) string { return fmt.Sprintf("search%d", run) }
 
 func (s *searching) runPrefix(run int) string { return fmt.Sprintf("%s%d-", s.prefix, run) }
 
-func (s *searching) verb(ctx context.Context, args ...string) error {
-	if printed, err := s.node.Command(ctx, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("syncer %s: %w: %s", strings.Join(args, " "), err, printed)
+func (s *searching) file(kafka *testbed.Kafka) string {
+	stores := fmt.Sprintf("stores:\n  shop: {mysql: [%q]}\n  events: {kafka: [%s]}\n", s.source.DSN(s.table.Database), strings.Join(kafka.ListenAddrs(), ", "))
+	pipelines := "pipelines:\n  publish: {from: shop, to: events, tables: [orders]}\n"
+	for run := range 1 + s.repeats {
+		stores += fmt.Sprintf("  %s: %s\n", searchPipeline(run), s.search.AsStore(s.runPrefix(run)))
+		pipelines += fmt.Sprintf("  %s: {from: events, to: %[1]s, tables: [orders]}\n", searchPipeline(run))
 	}
-	return nil
+	return stores + pipelines
 }
 
-func (s *searching) prepare(ctx context.Context, kafka *testbed.Kafka) error {
+func (s *searching) prepare(ctx context.Context) error {
 	if err := s.restoreSource(ctx, s.loadedSource()); err != nil {
 		return err
 	}
@@ -95,21 +97,11 @@ func (s *searching) prepare(ctx context.Context, kafka *testbed.Kafka) error {
 	if err := (orders.Book{Table: s.table}).Load(ctx); err != nil {
 		return err
 	}
-	stores := fmt.Sprintf("stores:\n  shop: {mysql: [%q]}\n  events: {kafka: [%s]}\n", s.source.DSN(s.table.Database), strings.Join(kafka.ListenAddrs(), ", "))
-	pipelines := "pipelines:\n  publish: {from: shop, to: events, tables: [orders]}\n"
-	for run := range 1 + s.repeats {
-		stores += fmt.Sprintf("  %s: %s\n", searchPipeline(run), s.search.AsStore(s.runPrefix(run)))
-		pipelines += fmt.Sprintf("  %s: {from: events, to: %[1]s, tables: [orders]}\n", searchPipeline(run))
-	}
-	file := s.path("search.yaml")
-	s.node.Env = s.profileEnv(searchWorkload.name)
-	err := os.WriteFile(file, []byte(stores+pipelines), 0o600)
-	if err == nil {
-		err = s.node.Launch(file)
-	}
+	s.node.Env = s.profileEnv(searchWorkload)
+	err := s.node.start(ctx, "publish")
 	for run := 0; run <= s.repeats && err == nil; run++ {
-		if err = s.node.CatchUp(ctx, searchPipeline(run)); err == nil {
-			err = s.verb(ctx, "pause", searchPipeline(run))
+		if err = s.node.catchUp(ctx, searchPipeline(run)); err == nil {
+			err = s.node.verb(ctx, "pause", searchPipeline(run))
 		}
 	}
 	const perTransaction = 100
@@ -120,7 +112,7 @@ func (s *searching) prepare(ctx context.Context, kafka *testbed.Kafka) error {
 	if err != nil {
 		return err
 	}
-	return s.verb(ctx, "wait", "publish")
+	return s.node.verb(ctx, "wait", "publish")
 }
 
 // race runs both contenders until searches see every order, each into an empty index.
@@ -128,10 +120,10 @@ func (s *searching) race(ctx context.Context, run int) (floor, own sample, err e
 	pipeline, index := searchPipeline(run), s.runPrefix(run)+"orders"
 	own, err = s.trial(ctx, index, func(ctx context.Context) (testbed.Usage, error) {
 		since := meter(s.node.PID())
-		err := errors.Join(s.verb(ctx, "resume", pipeline), s.verb(ctx, "wait", pipeline))
+		err := errors.Join(s.node.verb(ctx, "resume", pipeline), s.node.verb(ctx, "wait", pipeline))
 		return since(), err
 	})
-	if err = errors.Join(err, s.verb(ctx, "pause", pipeline)); err != nil {
+	if err = errors.Join(err, s.node.verb(ctx, "pause", pipeline)); err != nil {
 		return floor, own, err
 	}
 	bodies, mappings, err := s.readyMade(ctx, index)
@@ -145,7 +137,7 @@ func (s *searching) race(ctx context.Context, run int) (floor, own sample, err e
 	return floor, own, errors.Join(err, s.search.Drop(ctx, index))
 }
 
-func (s *searching) trial(ctx context.Context, index string, run func(context.Context) (testbed.Usage, error)) (sample, error) {
+func (s *searching) trial(ctx context.Context, index string, run job) (sample, error) {
 	since := meter(s.search.PID())
 	taken, err := s.timed(ctx, run)
 	if taken.target = since(); err != nil {

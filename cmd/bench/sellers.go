@@ -3,14 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
+	"time"
 
 	"syncer/internal/testbed"
 )
 
 const (
 	sellerWorkload = "seller-latency"
+	sellerGoal     = 250 * time.Millisecond
 	// sellerOrders bounds the table, since the brokers keep its copy in this process's memory.
 	sellerOrders = 100_000
 )
@@ -28,17 +29,14 @@ pipelines:
 `
 
 // measureSellerLatency times new orders on their way through Kafka to an index table.
-func (r *rig) measureSellerLatency(ctx context.Context) (result latencyResult, err error) {
-	if err := r.restoreSource(ctx, r.loadedSource()); err != nil {
-		return result, err
-	}
-	if err := r.target.Restore(ctx, r.emptyTarget()); err != nil {
-		return result, err
+func measureSellerLatency(ctx context.Context, r *rig) error {
+	if err := r.wipe(ctx); err != nil {
+		return err
 	}
 	book := r.book
-	book.Table.Database, book.Rows, r.sourceState = "market", min(r.rows, sellerOrders), ""
+	book.Rows = min(r.rows, sellerOrders)
 	if err := book.Load(ctx); err != nil {
-		return result, err
+		return err
 	}
 	layout := testbed.Comparison{Sources: []testbed.Table{book.Table}, Place: testbed.Mod("seller_id", 4),
 		Columns: []string{"id", "seller_id", "user_id", "status", "amount"}}
@@ -48,26 +46,22 @@ func (r *rig) measureSellerLatency(ctx context.Context) (result latencyResult, e
 
 	kafka, err := testbed.StartKafka()
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer kafka.Close()
-	file := r.path("sellers.yaml")
-	text := fmt.Appendf(nil, sellerFile, r.source.DSN(book.Table.Database), strings.Join(kafka.ListenAddrs(), `", "`),
-		r.target.DSN("sellers"), strings.Join(layout.Columns, ", "))
-	if err := os.WriteFile(file, text, 0o600); err != nil {
-		return result, err
-	}
-	node, err := testbed.NewNode(ctx, r.syncer)
+	n, err := r.newNode(ctx, fmt.Sprintf(sellerFile, r.source.DSN(book.Table.Database), strings.Join(kafka.ListenAddrs(), `", "`),
+		r.target.DSN("sellers"), strings.Join(layout.Columns, ", ")))
 	if err != nil {
-		return result, err
+		return err
 	}
-	defer node.Close()
-	node.Env = r.profileEnv(sellerWorkload)
-	if err := node.Launch(file); err != nil {
-		return result, err
+	defer n.Close()
+	n.Env = r.profileEnv(sellerWorkload)
+	if err := n.start(ctx, "by-seller"); err != nil {
+		return err
 	}
-	if err := awaitNamed(ctx, node, "by-seller"); err != nil {
-		return result, fmt.Errorf("%w\nsyncer printed:\n%s", err, node.Log())
+	result, err := r.timeArrivals(ctx, n, "by-seller", book, layout)
+	if err == nil {
+		r.report.latency(sellerWorkload, sellerGoal, result)
 	}
-	return r.timeArrivals(ctx, node, "by-seller", book, layout)
+	return err
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"os/exec"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,33 +21,34 @@ const (
 
 // measureVerify times a whole `syncer verify` against reading both sides and throwing
 // the rows away, undecoded: at once, which is the floor and comes first, and in turn.
-func (r *rig) measureVerify(ctx context.Context) ([]result, error) {
-	node, err := r.streamingNode(ctx, verifyWorkload)
-	if node != nil {
-		defer node.Close()
-	}
+func measureVerify(ctx context.Context, r *rig) error {
+	n, err := r.streamingNode(ctx, verifyWorkload)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	defer n.Close()
 	results := []result{{name: "floor", units: r.rows}, {name: "in turn", units: r.rows}, {name: "syncer", units: r.rows}}
-	runs := []func(context.Context) (testbed.Usage, error){
+	runs := []job{
 		func(ctx context.Context) (testbed.Usage, error) { return r.selectBothSides(ctx, 2) },
 		func(ctx context.Context) (testbed.Usage, error) { return r.selectBothSides(ctx, 1) },
-		func(ctx context.Context) (testbed.Usage, error) { return r.verify(ctx, node) },
+		func(ctx context.Context) (testbed.Usage, error) { return r.verify(ctx, n) },
 	}
 	for range r.repeats {
 		for i, run := range runs {
 			s, err := r.timed(ctx, run)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w\nsyncer printed:\n%s", results[i].name, err, node.Log())
+				return n.explain(fmt.Errorf("%s: %w", results[i].name, err))
 			}
 			log.Printf("%s: %s took %.2f s", verifyWorkload, results[i].name, s.elapsed.Seconds())
 			results[i].samples = append(results[i].samples, s)
 		}
 	}
-	node.Signal(syscall.SIGTERM) // A clean exit writes the profile.
-	node.Wait()
-	return results, r.migration.Comparison().Check(ctx)
+	n.stop()
+	if err := r.migration.Comparison().Check(ctx); err != nil {
+		return err
+	}
+	r.report.race(verifyWorkload, "rows", verifyGoal, results)
+	return nil
 }
 
 func (r *rig) selectBothSides(ctx context.Context, atOnce int) (testbed.Usage, error) {
@@ -81,9 +80,9 @@ func selectAll(ctx context.Context, tables []testbed.Table) error {
 	return nil
 }
 
-func (r *rig) verify(ctx context.Context, node *testbed.Node) (testbed.Usage, error) {
-	since := meter(node.PID())
-	printed, err := exec.CommandContext(ctx, r.syncer, "verify", orders.Pipeline, "--json", "--server", node.URL()).Output()
+func (r *rig) verify(ctx context.Context, n *node) (testbed.Usage, error) {
+	since := meter(n.PID())
+	printed, err := n.Command(ctx, "verify", orders.Pipeline, "--json").Output()
 	if err != nil {
 		return testbed.Usage{}, fmt.Errorf("%w: %s", err, printed)
 	}

@@ -13,18 +13,20 @@ import (
 // Columns are the table's columns in order. The first is its primary key.
 var Columns = []string{"id", "user_id", "seller_id", "status", "amount", "address", "created_at", "updated_at"}
 
+// Definition is what stands between the parentheses of CREATE TABLE, without the secondary indexes.
+const Definition = `
+	id         BIGINT NOT NULL PRIMARY KEY,
+	user_id    BIGINT NOT NULL,
+	seller_id  BIGINT NOT NULL,
+	status     TINYINT NOT NULL,
+	amount     DECIMAL(12, 2) NOT NULL,
+	address    VARCHAR(120) NOT NULL,
+	created_at DATETIME(3) NOT NULL,
+	updated_at DATETIME(3) NOT NULL`
+
 // Create returns the statement that creates an orders table without its secondary indexes.
 func Create(table testbed.Table) string {
-	return "CREATE TABLE " + table.String() + ` (
-		id         BIGINT NOT NULL PRIMARY KEY,
-		user_id    BIGINT NOT NULL,
-		seller_id  BIGINT NOT NULL,
-		status     TINYINT NOT NULL,
-		amount     DECIMAL(12, 2) NOT NULL,
-		address    VARCHAR(120) NOT NULL,
-		created_at DATETIME(3) NOT NULL,
-		updated_at DATETIME(3) NOT NULL
-	)`
+	return "CREATE TABLE " + table.String() + " (" + Definition + ")"
 }
 
 // Index is an index over one column.
@@ -70,11 +72,13 @@ func (b Book) ID(n int64) int64 { return b.firstID() + n }
 
 func (b Book) firstID() int64 { return int64(b.Shard) * idsPerShard }
 
-// draw is SQL for a number in [0, limit) that depends on the seed, the salt and the SQL expression n.
-func (b Book) draw(salt, n, limit string) string {
+// Draw is SQL for a number in [0, limit) that depends on the salt and the SQL expression n.
+func Draw(salt, n, limit string) string {
 	// The multiplication breaks up the patterns that a CRC leaves among consecutive numbers.
-	return fmt.Sprintf("((CRC32(CONCAT('%d%s', %s)) * 2654435761 >> 16) %% %s)", b.Seed, salt, n, limit)
+	return fmt.Sprintf("((CRC32(CONCAT('%s', %s)) * 2654435761 >> 16) %% %s)", salt, n, limit)
 }
+
+func (b Book) draw(salt, n, limit string) string { return Draw(fmt.Sprint(b.Seed)+salt, n, limit) }
 
 func (b Book) buyer(salt, n string) string {
 	return fmt.Sprintf("%s * %d + %d", b.draw(salt, n, fmt.Sprint(buyers)), max(b.Shards, 1), b.Shard)
