@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -58,6 +59,20 @@ func TestHeldStatements(t *testing.T) {
 				e.alike(t)
 			})
 		}
+	}
+}
+
+// Either source may be the first to reach its statement after each restart, hence the repeats.
+func TestDecisionIsNotOvertakenByAnotherSource(t *testing.T) {
+	e := startEvolution(t, 2, strings.Replace(evolvingTable, "KEY (n)", "c0 INT, c1 INT, c2 INT, c3 INT, c4 INT, c5 INT", 1))
+	for i := range 6 {
+		e.node.Run(t, "pause", "p").Want(t, 0)
+		for _, db := range e.sources {
+			db.Exec(t, fmt.Sprint("ALTER TABLE t DROP c", i))
+		}
+		e.node.Run(t, "resume", "p").Want(t, 0)
+		e.decide(t, "apply", fmt.Sprint("drops column c", i))
+		e.alike(t)
 	}
 }
 

@@ -28,6 +28,9 @@ func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transactio
 	if len(events) == 0 {
 		return f.admit(ctx, s, []change.Transaction{*txn})
 	}
+	if err := f.awaitDecided(ctx, s); err != nil {
+		return err
+	}
 	if err := f.when(ctx, func() bool { return !f.frozen }, func() { f.frozen = true }); err != nil {
 		return err
 	}

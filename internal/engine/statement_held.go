@@ -8,6 +8,7 @@ import (
 	"syncer/change"
 	"syncer/internal/ddl"
 	"syncer/internal/fault"
+	"syncer/position"
 	"syncer/schema/statement"
 )
 
@@ -26,6 +27,31 @@ func (f *Flow) decision(id string) ddl.Decision {
 	default:
 		return ddl.Skip
 	}
+}
+
+// awaitDecided returns once no other stream has yet to reach the statement that was decided.
+// The streams race after a restart. Were another to be held first, its decision would replace
+// this one before it took effect, and the two could go on asking in turn.
+func (f *Flow) awaitDecided(ctx context.Context, s *stream) error {
+	var decided position.GTID
+	if decided.UnmarshalText([]byte(f.cfg.Orders.Statement.ID)) != nil {
+		return nil //nolint:nilerr // The decision is not about a transaction.
+	}
+	for _, other := range f.streams {
+		var passed bool
+		f.do(func() { passed = other.seen.Has(decided) })
+		if other == s || passed {
+			continue
+		}
+		now, err := other.Observe(ctx)
+		if err == nil && now.Executed.Has(decided) {
+			err = f.when(ctx, func() bool { return other.seen.Has(decided) }, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // held makes a HeldStatement of an error that asks for a decision, and leaves any other alone.
@@ -61,6 +87,9 @@ func (f *Flow) askBeforeSweep(ctx context.Context, s *stream, txn *change.Transa
 				continue
 			}
 			if f.decision(id) != ddl.Apply {
+				if err := f.awaitDecided(ctx, s); err != nil {
+					return err
+				}
 				return f.held(id, statementPlace(t, id, text), &ddl.Held{
 					Cause: "it removes rows without logging them, and a new copy that began by itself would remove them from the target too",
 					Apply: "lets that copy go on, so first save any of the target's rows that you need",
