@@ -39,17 +39,22 @@ func (s Source) appendFrom(dst []byte) []byte {
 // rowStore keeps the rows of a SELECT, in the spellings of package change but
 // for JSON, in a few large allocations.
 type rowStore struct {
-	shape   *change.Table
-	inspect int // leading columns among which one may need respelling
+	inspect []inspection
 	slab    []byte
 	scratch change.Row
 }
 
+// inspection is a column whose values may need respelling.
+type inspection struct {
+	skip  int // columns since the last one
+	float bool
+}
+
 func newRowStore(shape *change.Table) *rowStore {
-	s := &rowStore{shape: shape}
+	s, next := new(rowStore), 0
 	for i, c := range shape.Columns {
 		if isFloat(c.Kind) || mayZeroFill(c.Kind) {
-			s.inspect = i + 1
+			s.inspect, next = append(s.inspect, inspection{i - next, isFloat(c.Kind)}), i+1
 		}
 	}
 	return s
@@ -79,16 +84,17 @@ func (s *rowStore) keep(wire change.Row) change.Row {
 // respell returns wire itself if every value is already spelled as it should be.
 func (s *rowStore) respell(wire change.Row) change.Row {
 	out, copied, rest := s.scratch[:0], 0, wire
-	for i := range s.inspect {
+	for _, column := range s.inspect {
+		rest = rest.Skip(column.skip)
 		start := len(wire) - len(rest)
 		var v change.Value
 		v, rest = rest.Next()
-		switch kind := s.shape.Columns[i].Kind; {
-		case isFloat(kind) && v != nil:
+		switch {
+		case column.float && v != nil:
 			f, _ := strconv.ParseFloat(string(v), 64) // the server prints only finite doubles
 			var digits [32]byte
 			out = append(out, wire[copied:start]...).Append(change.AppendFloat(digits[:0], f))
-		case mayZeroFill(kind) && isZeroFilled(v):
+		case !column.float && isZeroFilled(v):
 			for isZeroFilled(v) {
 				v = v[1:]
 			}

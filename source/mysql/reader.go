@@ -21,6 +21,7 @@ type Reader struct {
 	// position may hold transactions that this log will never deliver.
 	primary Server
 	conn    *mysqlconn.Conn
+	widened bool
 }
 
 // Open connects a reader to the server. It lasts no longer than ctx.
@@ -67,8 +68,17 @@ func (r *Reader) LastKey(ctx context.Context, at source.Place, shape *change.Tab
 	return mysqlrow.LastKey(ctx, r.conn, rowsOf(at, shape))
 }
 
+// longScan is how many rows make it worth widening the connection.
+const longScan = 2000
+
 // Scan implements source.Rows.
 func (r *Reader) Scan(ctx context.Context, at source.Place, shape *change.Table, within source.Range) ([]change.Row, bool, error) {
+	if within.Limit >= longScan && !r.widened {
+		if err := r.conn.Widen(ctx); err != nil {
+			return nil, false, r.server.wrap("read from", err)
+		}
+		r.widened = true
+	}
 	return mysqlrow.Scan(ctx, r.conn, rowsOf(at, shape), within)
 }
 
