@@ -47,6 +47,8 @@ type Config struct {
 	Issued   func(epoch uint64) bool
 	Log      *slog.Logger
 	Counters *Counters
+	// Budget, unless it is nil, is shared with other flows.
+	Budget *Budget
 	// Changes, unless it is nil, is told the keys that are written once the copy is done.
 	Changes *verify.Changes
 

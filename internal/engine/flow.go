@@ -42,6 +42,7 @@ type Flow struct {
 	activity activities
 	plans    map[*change.Table]*plan
 	staged   stage
+	account  account
 	copyRate rateMeter
 }
 
@@ -50,7 +51,10 @@ func New(cfg Config) *Flow {
 	if cfg.Counters == nil {
 		cfg.Counters = new(Counters)
 	}
-	f := &Flow{cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), plans: map[*change.Table]*plan{}, activity: activities{}}
+	if cfg.Budget == nil {
+		cfg.Budget = new(Budget)
+	}
+	f := &Flow{account: account{budget: cfg.Budget}, cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), plans: map[*change.Table]*plan{}, activity: activities{}}
 	f.over, f.end = context.WithCancelCause(context.Background())
 	return f
 }
@@ -76,6 +80,7 @@ func (f *Flow) run(ctx context.Context) (err error) {
 	}
 	defer f.ends.Close()
 	defer f.closing.Store(true)
+	defer f.do(f.dropBatches)
 	begun, err := f.start(ctx)
 	if err != nil {
 		return err

@@ -8,13 +8,6 @@ import (
 	"syncer/sink"
 )
 
-// batchBudget bounds the bytes in all open batches together. As much again can
-// be in flight. Larger batches fold more, and only form under a backlog.
-const batchBudget = 48 << 20
-
-// unfoldedBudget takes its place where nothing folds, and a larger batch would gain nothing.
-const unfoldedBudget = 8 << 20
-
 // lane is the way to one target database. It gathers transactions in its open
 // batch for as long as its previous commit is in flight.
 type lane struct {
@@ -24,8 +17,9 @@ type lane struct {
 	lookout *lookout // nil unless its server is watched
 
 	// The monitor guards the rest.
-	open  *sink.Batch
-	saved position.Checkpoint
+	open        *sink.Batch
+	flightBytes int // of the batch that is being committed
+	saved       position.Checkpoint
 	// Invariant: committed ≤ sealed ≤ committed+1. Both count this flow's batches.
 	sealed, committed uint64
 	// unsaved says that the streams have moved since the last batch was sealed, and
@@ -46,17 +40,6 @@ type lane struct {
 func (l *lane) holds(committed time.Time) { l.openSince = earliest(l.openSince, committed) }
 
 func (l *lane) due() bool { return l.urgent || !l.open.Empty() }
-
-// hasRoom reports whether rows may be added while the open batches are under a limit.
-func (f *Flow) hasRoom(limit int) bool {
-	for _, l := range f.lanes {
-		if l.Unfolded {
-			limit = min(limit, unfoldedBudget)
-		}
-		limit -= l.open.Bytes()
-	}
-	return limit > 0 && !f.frozen
-}
 
 func (f *Flow) positionMoved() {
 	for _, l := range f.lanes {
@@ -81,6 +64,8 @@ func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 		f.cfg.Counters.Commits.Add(1)
 		f.do(func() {
 			l.committed, l.saved, l.flightSince = l.sealed, batch.Checkpoint, time.Time{}
+			l.flightBytes = 0
+			f.charge()
 			err = f.noteDoubts(l, batch.Settles, receipt)
 		})
 		if err != nil {
@@ -95,6 +80,7 @@ func (f *Flow) seal(l *lane) *sink.Batch {
 	batch.Checkpoint, batch.Copying = f.checkpoint(l), !f.copied()
 	l.open, l.unsaved, l.urgent = new(sink.Batch), false, false
 	l.flightSince, l.openSince = l.openSince, time.Time{}
+	l.flightBytes = batch.Bytes()
 	l.sealed++
 	return batch
 }

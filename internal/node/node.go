@@ -50,6 +50,7 @@ type Node struct {
 	started time.Time
 	runners []*runner // in the file's order
 	terms   atomic.Int64
+	budget  engine.Budget
 
 	mu      sync.Mutex
 	term    context.Context // nil or ended unless this node leads

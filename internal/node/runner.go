@@ -147,6 +147,7 @@ func (r *runner) attempt(term context.Context, record election.Pipeline) (progre
 		Log:        r.log,
 		Counters:   &r.counters,
 		Changes:    r.changed,
+		Budget:     &r.node.budget,
 	}
 	if err := r.direct(ctx, &cfg); ctx.Err() != nil || r.record().Revision != record.Revision {
 		return false, nil
