@@ -63,7 +63,7 @@ func newRig(t *testing.T, settings string) *rig {
 }
 
 func (r *rig) arm(t *testing.T) {
-	err := r.keeper.Amend(t.Context(), true, false)
+	err := r.keeper.Arm(t.Context(), true)
 	if err == nil {
 		_, err = r.keeper.Fence.Fit(t.Context(), r.record)
 	}

@@ -2,10 +2,8 @@ package fence
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -68,16 +66,4 @@ func (s *Session) awaitPrepared(ctx context.Context) error {
 		})
 	}
 	return s.wrap(err)
-}
-
-func (s *Session) refused(ctx context.Context) (int64, error) {
-	rows, err := s.query(ctx, "SELECT IFNULL(SUM(sum_errors), 0), @@performance_schema FROM performance_schema.events_statements_summary_by_program"+
-		" WHERE object_type='TRIGGER' AND LEFT(object_name, %d)='%s'", len(s.prefix()), s.prefix())
-	if err != nil {
-		return 0, err
-	}
-	if rows[0][1] != "1" {
-		return 0, errors.New("the Performance Schema is off")
-	}
-	return strconv.ParseInt(rows[0][0], 10, 64)
 }

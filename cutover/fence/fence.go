@@ -1,3 +1,9 @@
+// Package fence keeps applications from writing to the side of a pipeline that
+// does not take writes, with triggers on its MySQL tables.
+//
+// A post is two rows. That in `_syncer.fences` is the cutover.Post. That in
+// `_syncer.gates` is all that the triggers read; every writer holds it shared until
+// it commits, so it is locked only to close or open, never to claim or to abort.
 package fence
 
 import (
@@ -26,11 +32,21 @@ func (f Fence) sides() []cutover.Side {
 	return sides
 }
 
+// open reports whether every post of the record's writer is open under its terms.
+func (f Fence) open(posts []cutover.Post, r cutover.Record) bool {
+	for i, post := range posts {
+		if f[i].Side == r.Writer && (post.State != cutover.Open || post.Terms != r.Terms) {
+			return false
+		}
+	}
+	return true
+}
+
 // visit calls do with a session of each site, whatever becomes of the others, and returns the first error.
-func (f Fence) visit(ctx context.Context, atOnce int, do func(i int, s *Session) error) error {
+func (f Fence) visit(ctx context.Context, limit int, do func(i int, s *Session) error) error {
 	errs := make([]error, len(f))
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(limit)
 	for i, site := range f {
 		group.Go(func() error {
 			s, err := site.Connect(ctx)

@@ -17,6 +17,10 @@ const (
 	leisurely = 15 * time.Second
 )
 
+// ErrSideLost wraps the fault of a site that a finished pipeline has left. The side that takes
+// writes has the record's terms all the same, and a later Settle brings them to the other.
+var ErrSideLost = errors.New("the side that was left does not answer")
+
 // Log is a pipeline's part of the replicated log.
 type Log interface {
 	// Elect returns a new epoch above the given one, and the record as of then.
@@ -69,6 +73,9 @@ func (k *Keeper) settle(ctx context.Context, r cutover.Record, patience time.Dur
 		lookFor = leisurely
 	}
 	posts, intact, err := k.look(ctx, lookFor)
+	if err != nil && r.Finished && k.Fence.open(posts, r) {
+		return fmt.Errorf("%w: %w", ErrSideLost, err)
+	}
 	sides := k.Fence.sides()
 	if agreed, ok := cutover.Consensus(sides, posts); ok && intact && r.Phase == cutover.Steady && agreed.Number >= r.Number {
 		if agreed == r {
@@ -101,12 +108,29 @@ func (k *Keeper) look(ctx context.Context, patience time.Duration) (posts []cuto
 	return posts, !slices.Contains(fine, false), err
 }
 
-// Amend changes the terms.
-func (k *Keeper) Amend(ctx context.Context, armed, finished bool) error {
+// Arm says whether the tables are to have triggers. Every site must answer.
+func (k *Keeper) Arm(ctx context.Context, armed bool) error {
 	if _, _, err := k.look(ctx, leisurely); err != nil {
 		return err
 	}
-	return k.explain(ctx, k.newRun(cutover.Goal{Amend: true, Armed: armed, Finished: finished}, leisurely).finish(ctx))
+	return k.explain(ctx, k.newRun(cutover.Goal{Amend: true, Armed: armed}, leisurely).finish(ctx))
+}
+
+// Finish ends the pipeline of that record. Only the side that takes writes must
+// answer: while all its posts are open, those of the other cannot be.
+func (k *Keeper) Finish(ctx context.Context, r cutover.Record) error {
+	posts, _, err := k.look(ctx, leisurely)
+	if err != nil && !k.Fence.open(posts, r) {
+		return err
+	}
+	if err = k.newRun(cutover.Goal{Amend: true, Armed: r.Armed, Finished: true}, leisurely).finish(ctx); err == nil {
+		return nil
+	}
+	r.Number, r.Finished = r.Number+1, true
+	if posts, _, lost := k.look(ctx, urgent); lost != nil && k.Fence.open(posts, r) {
+		return fmt.Errorf("%w: %w", ErrSideLost, lost)
+	}
+	return k.explain(ctx, err)
 }
 
 // Switch makes the switch of that number, calling drain while both sides are closed.

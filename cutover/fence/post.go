@@ -1,9 +1,3 @@
-// Package fence keeps applications from writing to the side of a pipeline that
-// does not take writes, with triggers on its MySQL tables.
-//
-// A post is two rows. That in `_syncer.fences` is the cutover.Post. That in
-// `_syncer.gates` is all that the triggers read; every writer holds it shared until
-// it commits, so it is locked only to close or open, never to claim or to abort.
 package fence
 
 import (
@@ -14,32 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
-	"syncer/change"
 	"syncer/cutover"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	mysqlsink "syncer/sink/mysql"
 )
-
-// Site is one database on one side of a pipeline.
-type Site struct {
-	Pipeline string
-	Side     cutover.Side
-	Where    string // for people
-	Endpoint mysqlconn.Endpoint
-	// Tables are those that are fenced, each with the name that the pipeline knows it by.
-	Tables map[string]string
-	// Lanes is the name under which the pipeline's lane into this database is stored.
-	Lanes     string
-	DualWrite bool
-}
-
-// id keys the site's rows. Triggers name it, so what goes into it must never change.
-func (s Site) id() uint64 {
-	return xxhash.Sum64String(fmt.Sprintf("%s\x00%d\x00%s", s.Pipeline, s.Side, s.Endpoint.Database()))
-}
 
 // admission is whom a gate lets through.
 type admission int
@@ -69,73 +42,12 @@ CREATE TABLE IF NOT EXISTS _syncer.fences (id BIGINT UNSIGNED NOT NULL PRIMARY K
  side ENUM('from','to') NOT NULL, db VARCHAR(64) NOT NULL, epoch BIGINT UNSIGNED NOT NULL, number BIGINT UNSIGNED NOT NULL,
  state VARCHAR(8) NOT NULL, armed BOOL NOT NULL, finished BOOL NOT NULL) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin`
 
-// MySQL's numbers for the errors that a fence acts on.
-const (
-	errNoDatabase  = 1049
-	errNoTable     = 1146
-	errLockTimeout = 1205
-	errDeadlock    = 1213
-	errNoTrigger   = 1360
-)
-
-// Session is a connection to a site, for one goroutine at a time.
-type Session struct {
-	Site
-	conn   *mysqlconn.Conn
-	hangUp context.CancelFunc
-	// gate is exact while the session's epoch stands, since no other may change it.
-	gate admission
-}
-
-// Connect returns a session that lasts until Close, or until a call's context ends.
-func (s Site) Connect(ctx context.Context) (*Session, error) {
-	primary, err := s.Endpoint.Resolve(ctx)
-	if err != nil {
-		return nil, s.wrap(err)
-	}
-	life, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, hangUp)()
-	conn, err := primary.Dial(life)
-	if err != nil {
-		hangUp()
-		return nil, s.wrap(err)
-	}
-	return &Session{Site: s, conn: conn, hangUp: hangUp}, nil
-}
-
-// Close ends the connection.
-func (s *Session) Close() { s.hangUp() }
-
-func (s Site) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", s.Where, err)
-}
-
-func (s *Session) exec(ctx context.Context, format string, args ...any) ([]mysqlconn.Result, error) {
-	return s.conn.Exec(ctx, fmt.Appendf(nil, format, args...))
-}
-
-// query returns rows as text, in which NULL is empty.
-func (s *Session) query(ctx context.Context, format string, args ...any) (rows [][]string, err error) {
-	err = s.conn.Query(ctx, fmt.Appendf(nil, format, args...), func(row change.Row) error {
-		var texts []string
-		for _, v := range row.Values(nil) {
-			texts = append(texts, string(v))
-		}
-		rows = append(rows, texts)
-		return nil
-	})
-	return rows, err
-}
-
 // Read returns the post, and whether its gate admits those that it should.
 func (s *Session) Read(ctx context.Context) (post cutover.Post, intact bool, err error) {
 	s.gate = noGate
 	rows, err := s.query(ctx, "SELECT epoch, number, state, armed, finished, IFNULL(admits, %d)"+
 		" FROM _syncer.fences LEFT JOIN _syncer.gates USING (id) WHERE id=%d", noGate, s.id())
-	if code := mysqlconn.Code(err); code == errNoDatabase || code == errNoTable {
+	if mysqlconn.Absent(err) {
 		return post, false, nil
 	}
 	if err != nil || len(rows) == 0 {
@@ -194,7 +106,7 @@ func (s *Session) create(ctx context.Context) error {
 	insert := fmt.Sprintf("INSERT INTO _syncer.fences VALUES (%d,%s,%d,%s,0,0,'',0,0) ON DUPLICATE KEY UPDATE id=id",
 		s.id(), mysqlconn.QuoteText(s.Pipeline), s.Side+1, mysqlconn.QuoteText(s.Endpoint.Database()))
 	_, err := s.exec(ctx, "%s", insert)
-	if code := mysqlconn.Code(err); code == errNoDatabase || code == errNoTable {
+	if mysqlconn.Absent(err) {
 		creating.Lock()
 		defer creating.Unlock()
 		_, err = s.exec(ctx, "%s;%s", createTables, insert)

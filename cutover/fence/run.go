@@ -1,7 +1,6 @@
 package fence
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,13 +91,7 @@ func (r *run) act(ctx context.Context, a cutover.Action) (result cutover.Result)
 
 // confirmAndDrain keeps its order: a position is final only once its site is confirmed.
 func (r *run) confirmAndDrain(ctx context.Context) error {
-	errs := make([]error, len(r.sessions))
-	var all sync.WaitGroup
-	for i, s := range r.sessions {
-		all.Go(func() { errs[i] = s.Confirm(ctx) })
-	}
-	all.Wait()
-	err := cmp.Or(errs...)
+	err := atOnce(r.sessions, func(_ int, s *Session) error { return s.Confirm(ctx) })
 	if err == nil {
 		err = r.drain(ctx)
 	}

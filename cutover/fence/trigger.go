@@ -3,9 +3,11 @@ package fence
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -145,4 +147,16 @@ func (s *Session) Confirm(ctx context.Context) error {
 		return fmt.Errorf("%s: table %s has lost its %s trigger", s.Where, missing[0].table, missing[0].event)
 	}
 	return s.awaitPrepared(ctx)
+}
+
+func (s *Session) refused(ctx context.Context) (int64, error) {
+	rows, err := s.query(ctx, "SELECT IFNULL(SUM(sum_errors), 0), @@performance_schema FROM performance_schema.events_statements_summary_by_program"+
+		" WHERE object_type='TRIGGER' AND LEFT(object_name, %d)='%s'", len(s.prefix()), s.prefix())
+	if err != nil {
+		return 0, err
+	}
+	if rows[0][1] != "1" {
+		return 0, errors.New("the Performance Schema is off")
+	}
+	return strconv.ParseInt(rows[0][0], 10, 64)
 }

@@ -84,20 +84,29 @@ func replyOf[T any](result T, err error) reply {
 			return reply{http.StatusOK, body}
 		}
 	}
-	status := http.StatusServiceUnavailable
-	if known, ok := errors.AsType[*Error](err); ok {
-		status = known.Status
-	} else if errors.As(err, new(node.BadRequest)) {
-		status = http.StatusBadRequest
-	} else if errors.As(err, new(node.NotFound)) {
-		status = http.StatusNotFound
-	} else if errors.As(err, new(election.Refusal)) {
-		status = http.StatusConflict
-	} else if errors.Is(err, node.ErrHandedOver) {
-		status = http.StatusMisdirectedRequest
-	}
 	body, _ = json.Marshal(Error{Message: err.Error()}) // A string always encodes.
-	return reply{status, body}
+	return reply{statusOf(err), body}
+}
+
+// statusStoreFault passes only between members. A client gets it as 503, which a member would send again.
+const statusStoreFault = http.StatusBadGateway
+
+func statusOf(err error) int {
+	switch known, ok := errors.AsType[*Error](err); {
+	case ok:
+		return known.Status
+	case errors.As(err, new(node.BadRequest)):
+		return http.StatusBadRequest
+	case errors.As(err, new(node.NotFound)):
+		return http.StatusNotFound
+	case errors.As(err, new(election.Refusal)):
+		return http.StatusConflict
+	case errors.Is(err, node.ErrHandedOver):
+		return http.StatusMisdirectedRequest
+	case errors.As(err, new(node.StoreFault)):
+		return statusStoreFault
+	}
+	return http.StatusServiceUnavailable
 }
 
 func (r reply) send(w http.ResponseWriter) {

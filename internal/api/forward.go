@@ -59,6 +59,9 @@ func (s *Server) throughLeader(ctx context.Context, route route, c call) reply {
 		default:
 			answer = s.forward(ctx, leader, route, c)
 		}
+		if answer.status == statusStoreFault {
+			return reply{http.StatusServiceUnavailable, answer.body}
+		}
 		acted := answer.status != notHere.status
 		if acted && (answer.status != http.StatusServiceUnavailable || route.kind == single) {
 			return answer

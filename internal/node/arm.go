@@ -8,23 +8,13 @@ import (
 	"syncer/cutover"
 )
 
-// amend changes the terms, unless they are so already, and fits the triggers to them.
-func (r *runner) amend(ctx context.Context, armed, finished bool) error {
-	err := holding(ctx, r.cut.posts, func() error {
-		c := r.record().Cutover
-		same := c.Armed == armed && c.Finished == finished
-		// A Machine that finds a committed switch completes it, and amends nothing.
-		if same || c.Switching() {
-			if err := r.cut.keeper.Settle(ctx, c.Record); err != nil || same {
-				return err
-			}
-		}
-		return r.cut.keeper.Amend(ctx, armed, finished)
-	})
+// setArmed returns once the tables have their triggers, or have none.
+func (r *runner) setArmed(ctx context.Context, armed bool) error {
+	err := r.amend(ctx, func(t cutover.Terms) bool { return t.Armed == armed }, func(cutover.Record) error { return r.cut.keeper.Arm(ctx, armed) })
 	if err != nil {
 		return err
 	}
-	return r.fit(ctx, "the fence's triggers have been made")
+	return r.fit(ctx, madeTriggers)
 }
 
 // Arm fences the tables of both sides, and leaves open the side that takes writes.
@@ -56,7 +46,7 @@ func (r *runner) arm(ctx context.Context) error {
 	if !r.record().Cutover.Armed {
 		r.cut.arming.Store(true)
 	}
-	if err := r.amend(ctx, true, false); err != nil {
+	if err := r.setArmed(ctx, true); err != nil {
 		return err
 	}
 	defer r.cut.arming.Store(false)
@@ -66,13 +56,12 @@ func (r *runner) arm(ctx context.Context) error {
 // Disarm removes the triggers from both sides. The direction stays as it is.
 func (n *Node) Disarm(ctx context.Context, who, name string) (Status, error) {
 	return n.alone(ctx, name, func(ctx context.Context, r *runner) error {
-		c := r.record().Cutover
-		if c.Number == 0 {
+		if r.record().Cutover.Number == 0 {
 			return nil
 		}
 		if err := r.audit(ctx, who, "disarm", ""); err != nil {
 			return err
 		}
-		return r.amend(ctx, false, c.Finished)
+		return r.setArmed(ctx, false)
 	})
 }

@@ -45,16 +45,19 @@ func holding(ctx context.Context, lock *semaphore.Weighted, do func() error) err
 
 // alone runs a verb of the cutover once no other is under way.
 func (n *Node) alone(ctx context.Context, name string, verb func(context.Context, *runner) error) (Status, error) {
-	status, err := n.inTerm(ctx, name, func(ctx context.Context, r *runner) error {
-		return holding(ctx, r.cut.triggers, func() error {
+	return n.inTerm(ctx, name, func(ctx context.Context, r *runner) error {
+		err := holding(ctx, r.cut.triggers, func() error {
 			r.awaitStart(ctx)
 			return verb(ctx, r)
 		})
+		switch {
+		case errors.As(err, new(fault.Problem)) && !fault.IsTransient(err):
+			return election.Refusal(err.Error())
+		case err != nil && ctx.Err() == nil && !errors.Is(err, election.ErrUnavailable):
+			return StoreFault{err}
+		}
+		return err
 	})
-	if errors.As(err, new(fault.Problem)) && !fault.IsTransient(err) {
-		err = election.Refusal(err.Error())
-	}
-	return status, err
 }
 
 // awaitStart gives a flow that is starting the time to, for until it has the log may be behind the fences.

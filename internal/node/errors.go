@@ -37,3 +37,8 @@ func (r *runner) halted(record election.Pipeline) error {
 	}
 	return nil
 }
+
+// StoreFault says that a store has failed a verb, so that another leader would fare no better.
+type StoreFault struct{ error }
+
+func (e StoreFault) Unwrap() error { return e.error }

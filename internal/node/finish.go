@@ -2,10 +2,12 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"syncer/cutover"
+	"syncer/cutover/fence"
 	"syncer/election"
 )
 
@@ -32,9 +34,26 @@ func (n *Node) Finish(ctx context.Context, who, name string, confirmed bool) (f 
 		if err := r.audit(ctx, who, "finish", "writes stay on "+r.store(c.Writer)); err != nil {
 			return err
 		}
-		return r.amend(ctx, c.Armed, true)
+		lost, err := r.finish(ctx)
+		if lost != nil {
+			f.Left = append(f.Left, fmt.Sprintf("note that %v; it is told if it comes back while pipeline %s is in the file", lost, name))
+		}
+		return err
 	})
 	return f, err
+}
+
+// finish ends the pipeline even if the side that it leaves is lost, and then says how.
+func (r *runner) finish(ctx context.Context) (lost, err error) {
+	err = r.amend(ctx, func(t cutover.Terms) bool { return t.Finished }, func(now cutover.Record) error { return r.cut.keeper.Finish(ctx, now) })
+	if errors.Is(err, fence.ErrSideLost) {
+		lost, err = err, nil
+	}
+	// Unarmed, a fit would only look for leftovers, and on both sides.
+	if err == nil && (lost == nil || r.record().Cutover.Armed) {
+		err = r.fit(ctx, madeTriggers)
+	}
+	return lost, err
 }
 
 func (r *runner) farewell(c election.Cutover, now time.Time) Farewell {

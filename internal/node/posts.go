@@ -2,12 +2,17 @@ package node
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"syncer/cutover"
+	"syncer/cutover/fence"
 	"syncer/election"
 	"syncer/internal/wake"
 )
+
+// lostSidePoll is how often a finished pipeline looks whether the side that it left is back.
+const lostSidePoll = 10 * time.Second
 
 // tendPosts ends any switch that was left undone. Writes may be held up meanwhile,
 // so it waits for no check and heeds no pause or stop.
@@ -21,10 +26,13 @@ func (r *runner) tendPosts(term context.Context) {
 			}
 			return nil
 		})
-		if r.cut.postsFault.Store(&err); err == nil {
+		switch r.cut.postsFault.Store(&err); {
+		case err == nil:
 			pauses.Reset()
 			wake.On(term, changed)
-		} else if wake.After(term, min(pauses.NextBackOff(), time.Second)) {
+		case errors.Is(err, fence.ErrSideLost): // No write waits for it.
+			wake.After(term, lostSidePoll)
+		case wake.After(term, min(pauses.NextBackOff(), time.Second)):
 			r.log.Warn("the fences are not all as they should be; trying again", "error", err)
 		}
 	}
@@ -53,4 +61,17 @@ func (l cutoverLog) Elect(ctx context.Context, above uint64) (uint64, cutover.Re
 func (l cutoverLog) Store(ctx context.Context, epoch uint64, r cutover.Record) error {
 	_, err := l.node.Cluster.Apply(ctx, &election.StoreCutover{Pipeline: l.pipeline.Name, Epoch: epoch, Record: r, At: time.Now().UTC()})
 	return err
+}
+
+// amend makes a change to the terms, unless it is done already.
+func (r *runner) amend(ctx context.Context, done func(cutover.Terms) bool, change func(cutover.Record) error) error {
+	return holding(ctx, r.cut.posts, func() error {
+		// A Machine that finds a committed switch completes it, and amends nothing.
+		if c := r.record().Cutover; done(c.Terms) || c.Switching() {
+			if err := r.cut.keeper.Settle(ctx, c.Record); err != nil || done(c.Terms) {
+				return err
+			}
+		}
+		return change(r.record().Cutover.Record)
+	})
 }

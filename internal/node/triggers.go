@@ -14,6 +14,8 @@ const (
 	fitAnyway = 10 * time.Second
 )
 
+const madeTriggers = "the fence's triggers have been made"
+
 // tendTriggers finishes an arming or disarming that was left undone, and fences
 // again a table that has been recreated or swapped.
 func (r *runner) tendTriggers(term context.Context) {
