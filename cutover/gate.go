@@ -129,10 +129,11 @@ func (f Findings) AddProgress(p Progress) {
 		add(Streaming, p.Hindrance, "if it is paused or stopped, have it go on; `syncer wait "+p.Pipeline+"` returns once it has caught up")
 	}
 	if p.Steady < p.SteadyFor {
-		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Truncate(time.Second), p.SteadyFor), "wait")
+		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Truncate(time.Second), p.SteadyFor),
+			fmt.Sprintf("wait %s more; lag, a retry or a new difference starts the count again", p.SteadyFor-p.Steady.Truncate(time.Second)))
 	}
 	if p.Clean < p.CleanPasses {
-		add(Verified, fmt.Sprintf("%d full passes in a row were clean, and cutover.clean_verifies is %d", p.Clean, p.CleanPasses),
+		add(Verified, fmt.Sprintf("the count of clean full passes in a row is %d, and cutover.clean_verifies is %d", p.Clean, p.CleanPasses),
 			"run `syncer verify "+p.Pipeline+"`")
 	}
 	if p.Differences > 0 {

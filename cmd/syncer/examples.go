@@ -50,7 +50,7 @@ var examples = map[string][]string{
 	"syncer audit":            {"syncer audit", "syncer audit --json"},
 
 	"syncer schema":     {"syncer schema > pipeline.schema.json", "# and begin the file with: # yaml-language-server: $schema=pipeline.schema.json"},
-	"syncer completion": {"syncer completion bash > ~/.local/share/bash-completion/completions/syncer"},
+	"syncer completion": {"mkdir -p ~/.local/share/bash-completion/completions", "syncer completion bash > ~/.local/share/bash-completion/completions/syncer"},
 	"syncer version":    {"syncer version", "syncer version --json"},
 }
 

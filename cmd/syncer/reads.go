@@ -127,9 +127,12 @@ func printReads(w io.Writer, d node.Reads) {
 	line(d.Auto, "auto", "each step is taken when its gates open")
 	line(len(d.Allow) > 0, "allowed", "%s", strings.Join(d.Allow, ", "))
 	line(len(d.Withheld) > 0, "withheld", "databases %s take no reads just now", strings.Join(d.Withheld, ", "))
-	line(d.Active(), "shadow", "%g%%; %d of %d differ; p99 %.2f ms on %s, %.2f ms on %s", d.ShadowPercent, d.Different, d.Compared,
-		d.SourceP99*1000, d.WritesTo, d.TargetP99*1000, d.Target)
+	line(d.Active(), "shadow", "%g%%; %d of %d differ", d.ShadowPercent, d.Different, d.Compared)
+	line(d.Compared > 0, "p99", "%.2f ms on %s, %.2f ms on %s", d.SourceP99*1000, d.WritesTo, d.TargetP99*1000, d.Target)
 	line(d.FailedDualWrites > 0, "dual writes", "%d failed", d.FailedDualWrites)
+	if len(d.Gates) > 0 {
+		fmt.Fprintln(table, "The gates of the next step:")
+	}
 	for _, gate := range d.Gates {
 		line(true, string(gate.Verdict), "%s: %s", gate.Name, gate.Reason)
 		for _, problem := range gate.Problems {

@@ -103,10 +103,10 @@ func printSummary(w io.Writer, statuses ...node.Status) {
 func printDetail(w io.Writer, s node.Status) {
 	table := newColumns(w)
 	if len(s.Copy.Tables) > 0 {
-		fmt.Fprintln(table, "\nTABLE\tSTAGE\tROWS COPIED\tESTIMATE")
+		fmt.Fprintln(table, "\nTABLE\tSTAGE\tROWS COPIED")
 	}
 	for _, t := range s.Copy.Tables {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", t.Name, t.Stage, t.Rows, t.Estimate)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", t.Name, t.Stage, describeRows(t, s.Cutover.Switch > 0))
 	}
 	if len(s.Sources) > 0 {
 		fmt.Fprintln(table, "\nSOURCE\tLAG\tBEHIND\tBINLOG LEFT\tAPPLIED")
@@ -117,7 +117,7 @@ func printDetail(w io.Writer, s node.Status) {
 			behind = fmt.Sprint(*source.Behind)
 		}
 		if source.RetainedUntil != nil {
-			retention = max(0, time.Until(*source.RetainedUntil)).Round(time.Second).String()
+			retention = describeRetention(time.Until(*source.RetainedUntil))
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", source.Name, describeLag(source.LagSeconds), behind, retention, source.Applied)
 	}
@@ -128,6 +128,25 @@ func printDetail(w io.Writer, s node.Status) {
 		fmt.Fprintf(table, "%s\t%s\n", shard.Name, describeLag(shard.LagSeconds))
 	}
 	table.Flush()
+}
+
+// describeRows allows for a flow that a switch began: its target had every row from the start.
+func describeRows(t engine.TableStatus, switched bool) string {
+	switch {
+	case t.Stage == engine.Copied && t.Rows == 0 && switched:
+		return "none needed: both sides were equal at the switch"
+	case t.Estimate > t.Rows:
+		return fmt.Sprintf("%d of about %d", t.Rows, t.Estimate)
+	}
+	return fmt.Sprint(t.Rows)
+}
+
+func describeRetention(left time.Duration) string {
+	const day = 24 * time.Hour
+	if left = max(0, left).Round(time.Second); left >= 2*day {
+		return fmt.Sprintf("%d days", left/day)
+	}
+	return left.String()
 }
 
 func describeLag(seconds *float64) string {

@@ -75,7 +75,7 @@ func printCutover(w io.Writer, s node.Status) {
 		if !c.Armed {
 			fmt.Fprint(w, "; the fence is not armed")
 		} else if c.Refused != nil {
-			fmt.Fprintf(w, "; the fence has refused %d", *c.Refused)
+			fmt.Fprintf(w, "; writes refused by the fence: %d", *c.Refused)
 		}
 		fmt.Fprintln(w, ".")
 	}
