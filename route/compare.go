@@ -6,7 +6,7 @@ func (l *Layout) SplitsLike(other *Layout) bool {
 	if l.rule == nil || other.rule == nil {
 		return l.spec.Route == other.spec.Route
 	}
-	return l.splitting() == other.splitting() && len(l.shards) == len(other.shards)
+	return l.splitting == other.splitting && len(l.shards) == len(other.shards)
 }
 
 // Resized returns the layout's route over another number of shards in one database.

@@ -69,16 +69,3 @@ func exprRule(s *Spec, problems *findings) *rule {
 	}
 	return r
 }
-
-// fail keeps the first error of an evaluation, which runs on with zero.
-func (s *scratch) fail(err error) int64 {
-	s.err = cmp.Or(s.err, err)
-	return 0
-}
-
-func (s *scratch) check(v int64, err error) int64 {
-	if err != nil {
-		return s.fail(err)
-	}
-	return v
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -69,47 +68,6 @@ var (
 	errUndated = errors.New("is a time, which must be given as the text that MySQL prints for it")
 )
 
-// scratch is the memory that routing one row takes.
-type scratch struct {
-	keys [][]byte // one for each input of the rule
-	text []byte   // behind those that had to be spelled
-
-	variables [maxVariables]int64 // of an expression
-	err       error               // the first that an expression met
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-func (s *scratch) release() {
-	clear(s.keys)
-	s.keys, s.text, s.err = s.keys[:0], s.text[:0], nil
-	scratches.Put(s)
-}
-
-// keep takes s.text with a key appended, and returns the key.
-func (s *scratch) keep(grown []byte) []byte {
-	key := grown[len(s.text):]
-	s.text = grown
-	return key
-}
-
-func (s *scratch) keepTime(t time.Time, zone *time.Location) []byte {
-	return s.keep(t.In(zone).AppendFormat(s.text, time.DateTime))
-}
-
-// spell copies even a key that is bytes already, so that the caller's need not be on the heap.
-func (s *scratch) spell(k *Key, in *input, zone *time.Location) ([]byte, error) {
-	switch {
-	case k.form == nullKey:
-		return nil, errNull
-	case k.form != timeKey:
-		return s.keep(k.AppendText(s.text)), nil
-	case !in.dated:
-		return nil, errUndated
-	}
-	return s.keepTime(time.Unix(int64(k.number), 0), zone), nil
-}
-
 // Locate returns the index in Shards of the table that holds the rows with these
 // keys, one for each of Columns. Where rows are not split it is zero. It is safe
 // for concurrent use, and allocates only to report an error.
@@ -140,12 +98,4 @@ func (r *rule) given(keys []Key, apply func(*scratch) (uint64, error)) (uint64, 
 		return 0, fmt.Errorf("the key %s %w, so %s gives it no shard", strings.Trim(fmt.Sprintf("%q", s.keys), "[]"), err, r.name)
 	}
 	return result, nil
-}
-
-func (r *rule) columns() []string {
-	names := make([]string, len(r.inputs))
-	for i, in := range r.inputs {
-		names[i] = in.column
-	}
-	return names
 }

@@ -29,6 +29,8 @@ type Layout struct {
 	rule   *rule // nil when rows are not split
 	gene   Gene
 	shards []Shard
+	// splitting is equal for rules that give every row the same shard number out of as many.
+	splitting string
 }
 
 // New validates a spec. The Where of each problem is the pipeline file's name
@@ -52,6 +54,9 @@ func New(s Spec) (*Layout, []fault.Problem) {
 	}
 	if len(problems) > 0 {
 		return nil, problems
+	}
+	if r := l.rule; r != nil {
+		l.splitting = fmt.Sprintf("%s%s of %x", r.name, r.settings, strings.ToLower(strings.Join(r.columns(), "\x00")))
 	}
 	return l, nil
 }
@@ -95,18 +100,13 @@ func (l *Layout) Confines(among func(column string) bool) bool {
 	return !slices.ContainsFunc(l.rule.inputs, func(in input) bool { return !among(in.column) })
 }
 
-// splitting is equal for rules that give every row the same shard number out of as many.
-func (l *Layout) splitting() string {
-	return fmt.Sprintf("%s%s of %x", l.rule.name, l.rule.settings, strings.ToLower(strings.Join(l.Columns(), "\x00")))
-}
-
 // Fingerprint is equal for layouts that put every row in the same place, however
 // their names and placement were written. Targets store it, so what goes into
 // it must never change.
 func (l *Layout) Fingerprint() string {
 	h := sha256.New()
 	if l.rule != nil {
-		_, _ = fmt.Fprintln(h, l.splitting())
+		_, _ = fmt.Fprintln(h, l.splitting)
 	}
 	for _, shard := range l.shards {
 		_, _ = fmt.Fprintf(h, "%d %x\n", shard.Database, shard.Table)

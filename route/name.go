@@ -7,14 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
+	"syncer/internal/sqltoken"
 	"syncer/internal/suggest"
 )
-
-// maxNameLength is MySQL's limit on a table name, in characters.
-const maxNameLength = 64
 
 var (
 	placeholder  = regexp.MustCompile(`\{([^{}:]*)(?::([^{}]*))?\}`)
@@ -104,10 +101,10 @@ func (t template) expand(table string, shard, database, index int) string {
 
 func checkTableName(name string, problems *findings) bool {
 	switch n := utf8.RuneCountInString(name); {
-	case n > maxNameLength:
+	case n > sqltoken.MaxName:
 		problems.add("name", fmt.Sprintf("the table name %.80q has %d characters", name, n),
-			fmt.Sprintf("shorten it: MySQL allows %d", maxNameLength))
-	case n == 0 || strings.HasSuffix(name, " ") || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff || unicode.IsControl(r) }):
+			fmt.Sprintf("shorten it: MySQL allows %d", sqltoken.MaxName))
+	case !sqltoken.UsableName(name):
 		problems.add("name", fmt.Sprintf("%q cannot be a table name", name),
 			"use a name without trailing spaces, control characters or characters beyond U+FFFF")
 	default:

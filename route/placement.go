@@ -131,3 +131,5 @@ func (d dealing) deal(runs []Run, problems *findings) []int {
 	}
 	return holders
 }
+
+func (p Placement) given() bool { return p.Rule != "" || p.Map != nil }

@@ -3,31 +3,9 @@ package route
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 )
-
-// integer is a signed or an unsigned 64-bit number.
-type integer struct {
-	negative bool
-	bits     uint64 // in two's complement
-}
-
-func readInteger(text []byte) (integer, error) {
-	bits, err := parseBits(text, -math.MinInt64, math.MaxUint64, errOver64)
-	return integer{bits != 0 && text[0] == '-', bits}, err
-}
-
-func (a integer) compare(b integer) int {
-	switch {
-	case a.negative == b.negative:
-		return cmp.Compare(a.bits, b.bits)
-	case a.negative:
-		return -1
-	}
-	return 1
-}
 
 func readClockAsInteger(text []byte) (integer, error) {
 	c, err := readClock(text)

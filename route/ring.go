@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"unicode/utf8"
 )
@@ -58,30 +57,3 @@ func ringRule(s *Spec, problems *findings) *rule {
 	r.settings = fmt.Sprintf(" %d seeded %d", counts, seeded.h)
 	return r
 }
-
-// murmur3 is the state of a 32-bit MurmurHash3 of text in UTF-16LE. The libraries
-// hash bytes, which would take a converted copy of each key.
-type murmur3 struct {
-	h, units uint32
-	odd      uint32 // the last unit, while it fills only half a block
-}
-
-func (m murmur3) with(text []byte) murmur3 {
-	eachUnit(text, func(unit uint16) {
-		if m.units++; m.units%2 == 1 {
-			m.odd = uint32(unit)
-			return
-		}
-		m.h, m.odd = bits.RotateLeft32(m.h^scramble(m.odd|uint32(unit)<<16), 13)*5+0xe6546b64, 0
-	})
-	return m
-}
-
-func (m murmur3) sum() int32 {
-	h := m.h ^ scramble(m.odd) ^ (2 * m.units)
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return int32(h ^ h>>16)
-}
-
-func scramble(block uint32) uint32 { return bits.RotateLeft32(block*0xcc9e2d51, 15) * 0x1b873593 }

@@ -139,5 +139,3 @@ func (s Spec) checkSettings(w way, problems *findings) {
 		problems.add("key", "no shard key is given", "add key: with the column that the application routes by")
 	}
 }
-
-func (p Placement) given() bool { return p.Rule != "" || p.Map != nil }

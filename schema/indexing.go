@@ -61,7 +61,7 @@ func (x Indexing) Apply(t *Table) (*Table, error) {
 func (t *Table) ledBy(columns []string) *Table {
 	for _, column := range columns {
 		name := []rune("syncer_by_" + column)
-		index, err := OwnIndex{string(name[:min(len(name), 64)]), []Part{{Column: column}}}.on(t)
+		index, err := OwnIndex{string(name[:min(len(name), sqltoken.MaxName)]), []Part{{Column: column}}}.on(t)
 		served := slices.ContainsFunc(t.Indexes, func(x Index) bool { return x.begins(column) && x.Class == "" })
 		if err == nil && !served && t.Index(index.Name) == nil {
 			out := *t

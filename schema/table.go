@@ -4,6 +4,7 @@ package schema
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"syncer/change"
@@ -110,18 +111,28 @@ func (t *Table) Key() *Index {
 
 // HasPrefix reports whether the index covers only the beginning of some column.
 func (x *Index) HasPrefix() bool {
-	for i, part := range x.Parts {
-		if x.Columns[i] != "" && strings.HasSuffix(strings.TrimSuffix(part, " DESC"), ")") {
+	for i := range x.Parts {
+		if x.prefix(i) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
+// prefix returns how much of its column a part covers; zero for all of it, and for an expression.
+func (x *Index) prefix(part int) int {
+	sql, cut := strings.CutSuffix(strings.TrimSuffix(x.Parts[part], " DESC"), ")")
+	if !cut || x.Columns[part] == "" {
+		return 0
+	}
+	length, _ := strconv.Atoi(sql[strings.LastIndexByte(sql, '(')+1:])
+	return length
+}
+
 // Covers reports whether the index has the whole of a column.
 func (x *Index) Covers(column string) bool {
 	i := slices.IndexFunc(x.Columns, func(name string) bool { return strings.EqualFold(name, column) })
-	return i >= 0 && !(&Index{Columns: x.Columns[i : i+1], Parts: x.Parts[i : i+1]}).HasPrefix()
+	return i >= 0 && x.prefix(i) == 0
 }
 
 // HasSecondaryUnique reports whether rows with different keys can conflict: in

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/hex"
+	"strconv"
 	"strings"
 
 	"syncer/change"
@@ -115,3 +116,17 @@ func charsetOf(collation string) string {
 	charset, _, _ := strings.Cut(collation, "_")
 	return charset
 }
+
+// Size returns a numeric argument of the type, or zero.
+func (t Type) Size(argument int) int64 {
+	if arguments := t.arguments(); argument < len(arguments) {
+		n, _ := strconv.ParseInt(arguments[argument], 10, 64)
+		return n
+	}
+	return 0
+}
+
+// Bits returns the width of an integer type, and zero for any other.
+func (t Type) Bits() int { return integerBits[t.Base()] }
+
+func (t Type) integer() bool { return t.Bits() > 0 }

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"syncer/change"
@@ -28,7 +27,7 @@ func (c *Column) holds(old *Column) bool {
 	case to == from && c.Charset == old.Charset:
 		return true
 	case to.integer() && from.integer():
-		spare := integerBits[to.Base()] - integerBits[from.Base()]
+		spare := to.Bits() - from.Bits()
 		return to.unsigned() == from.unsigned() && spare >= 0 || !to.unsigned() && spare > 0
 	case to.unsigned() && !from.unsigned():
 		return false
@@ -96,14 +95,3 @@ func (c *Column) spells(old *Column) bool {
 
 // recomputes reports whether c generates values other than those old had.
 func (c *Column) recomputes(old *Column) bool { return c.Generated && c.Expression != old.Expression }
-
-func (t Type) integer() bool { return integerBits[t.Base()] > 0 }
-
-// Size returns a numeric argument of the type, or zero.
-func (t Type) Size(argument int) int64 {
-	if arguments := t.arguments(); argument < len(arguments) {
-		n, _ := strconv.ParseInt(arguments[argument], 10, 64)
-		return n
-	}
-	return 0
-}

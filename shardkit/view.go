@@ -1,14 +1,10 @@
 package shardkit
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"syncer/cutover"
-	"syncer/internal/wake"
 	"syncer/reads"
 	"syncer/route"
 )
@@ -75,37 +71,4 @@ func (k *Kit) readsTarget(v *view) bool {
 func (k *Kit) targetServes(v *view, at At) bool {
 	return k.readsTarget(v) && at.moves() && !slices.Contains(v.reads.Withheld, at.shard(cutover.To).Database) &&
 		!k.recent.has(at.subject) && !k.recent.has(at.id)
-}
-
-var (
-	// ErrNoWriter says that no side took writes within Options.Patience. Nothing was written.
-	ErrNoWriter = errors.New("no side takes writes")
-
-	errMoved = errors.New("the side does not hold the right to write")
-)
-
-// onWriter calls try until it has met the side that takes writes.
-func (k *Kit) onWriter(ctx context.Context, try func(*view) error) error {
-	const firstPause, lastPause = 2 * time.Millisecond, 100 * time.Millisecond
-	began := time.Now()
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
-		changed := k.changed.Next()
-		err := try(k.view.Load())
-		switch deadlock := isDeadlock(err); {
-		case !deadlock && !isFenced(err) && !errors.Is(err, errMoved), errors.Is(err, ErrUnknownOutcome):
-			return err
-		case time.Since(began) < k.options.Patience:
-		case deadlock:
-			return err
-		default:
-			return fmt.Errorf("%w after %s; see `syncer status %s`: %w", ErrNoWriter, k.options.Patience, k.pipeline.Name, err)
-		}
-		select {
-		case k.doubt <- struct{}{}:
-		default:
-		}
-		if !wake.AfterOr(ctx, pause, changed) {
-			return context.Cause(ctx)
-		}
-	}
 }

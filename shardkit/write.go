@@ -5,14 +5,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 )
-
-// ErrUnknownOutcome says that a commit was sent and not acknowledged. The transaction
-// may have been applied, so it is not tried again: look whether it was.
-var ErrUnknownOutcome = errors.New("the transaction may have committed")
 
 // Tx is a transaction on one shard of the side that takes writes. Every change must go
 // through Exec as an INSERT, UPDATE, DELETE or REPLACE: a transaction in which those

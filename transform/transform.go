@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"syncer/internal/fault"
+	"syncer/internal/sqltoken"
 )
 
 // Spec is a transform as the user wrote it. Every column it reads, in a list or
@@ -92,8 +91,7 @@ func (s Spec) checkNames(problems *findings) {
 
 	var renamed, made []string
 	checkNew := func(setting, name string) {
-		unusable := func(r rune) bool { return r > 0xffff || unicode.IsControl(r) }
-		if name == "" || utf8.RuneCountInString(name) > 64 || strings.HasSuffix(name, " ") || strings.ContainsFunc(name, unusable) {
+		if !sqltoken.UsableName(name) {
 			problems.add(setting, refuse(fmt.Sprintf("%.80q cannot be a column name", name), "use 1 to 64 ordinary characters, without a trailing space"))
 		} else if containsName(made, name) {
 			problems.add(setting, collision(name))

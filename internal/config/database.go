@@ -10,8 +10,8 @@ import (
 	"syncer/internal/mysqlconn"
 )
 
-// stateDatabase holds checkpoints on every server that is written.
-const stateDatabase = "_syncer"
+// StateDatabase holds checkpoints on every server that is written.
+const StateDatabase = "_syncer"
 
 func readDatabases(list node) []Database {
 	var databases []Database
@@ -48,8 +48,8 @@ func readDatabase(n node, index int) Database {
 	}
 	options := mysqlconn.Options{Failover: f.get("failover").texts()}
 	db.Endpoint = readEndpoint(f, &options)
-	if db.Endpoint.Database() == stateDatabase {
-		n.problem("the database "+stateDatabase+" is reserved", "use another")
+	if db.Endpoint.Database() == StateDatabase {
+		n.problem("the database "+StateDatabase+" is reserved", "use another")
 	}
 	for _, item := range f.get("replicas").list() {
 		inherited := options

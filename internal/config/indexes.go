@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"syncer/internal/sqltoken"
 	"syncer/schema"
 )
 
@@ -30,7 +31,7 @@ func readIndexes(n node) *schema.Indexing {
 	}
 	indexes := []schema.OwnIndex{}
 	for _, e := range n.entries() {
-		if e.key == "" || utf8.RuneCountInString(e.key) > 64 || strings.EqualFold(e.key, "PRIMARY") {
+		if e.key == "" || utf8.RuneCountInString(e.key) > sqltoken.MaxName || strings.EqualFold(e.key, "PRIMARY") {
 			e.problem("this cannot be an index's name", "use 1 to 64 characters, other than PRIMARY")
 		}
 		index := schema.OwnIndex{Name: e.key}

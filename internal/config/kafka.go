@@ -38,7 +38,7 @@ func (s *storeEntry) readKafka(n node) {
 		"partitions", "replicas", "topic_config", "state_topic", "tls", "sasl")
 	s.Kafka = &Kafka{
 		Cluster:     kafkaspec.Cluster{Brokers: readBrokers(f.get("kafka").filled()), TLS: readClientTLS(f.get("tls")), SASL: readSASL(f.get("sasl"))},
-		StateTopic:  cmp.Or(f.get("state_topic").text(), stateDatabase),
+		StateTopic:  cmp.Or(f.get("state_topic").text(), StateDatabase),
 		Format:      readFormat(f),
 		Compression: f.get("compression").choice("none", "gzip", "snappy", "lz4", "zstd"),
 		NewTopics: kafkaspec.Topic{Partitions: int32(f.get("partitions").integer(defaultPartitions, 1)),

@@ -12,12 +12,6 @@ import (
 	"syncer/schema"
 )
 
-const (
-	errDenied     = 1044
-	errNoDatabase = 1049
-	errNoTable    = 1146
-)
-
 // Describe returns the definition of a table, or nil if there is none. Its errors are classified.
 func Describe(ctx context.Context, db *sql.DB, database, table string) (*schema.Table, error) {
 	conn, err := db.Conn(ctx)
@@ -32,8 +26,8 @@ func Describe(ctx context.Context, db *sql.DB, database, table string) (*schema.
 // must be unchanged, since they decide what SHOW CREATE TABLE prints.
 func DescribeOn(ctx context.Context, conn *sql.Conn, database, table string) (def *schema.Table, err error) {
 	text, err := showCreate(ctx, conn, mysqlconn.QuoteName(database, table))
-	switch code := mysqlconn.Code(err); {
-	case code == errNoDatabase || code == errNoTable:
+	switch {
+	case mysqlconn.Absent(err):
 		return nil, nil
 	case err != nil:
 	case strings.Contains(text, "?"):

@@ -14,6 +14,9 @@ import (
 	"syncer/schema"
 )
 
+// errDenied is MySQL's number for a privilege that is missing on a database.
+const errDenied = 1044
+
 // beyondUTF8MB3 lists the character sets that have characters which MySQL's own, utf8mb3, lacks.
 var beyondUTF8MB3 = []string{"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"}
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/fault"
@@ -33,7 +35,7 @@ func (r review) all() {
 	if err := r.tally.firstFault; err != nil {
 		problem := fault.Problem{What: err.Error(), Fix: "correct the row, or the table's transform"}
 		errors.As(err, &problem)
-		r.warn("unroutable", fmt.Sprintf("%s rows would stop the pipeline, such as %s: %s", count(r.Unroutable), problem.Where, problem.What), problem.Fix)
+		r.warn("unroutable", fmt.Sprintf("%s rows would stop the pipeline, such as %s: %s", humanize.Comma(r.Unroutable), problem.Where, problem.What), problem.Fix)
 	}
 	if r.splits() {
 		r.balance()
@@ -49,7 +51,7 @@ func (r review) all() {
 func (r review) balance() {
 	if !r.NeedsSharding {
 		r.warn("small", fmt.Sprintf("the table is too small to need sharding: one server serves up to about %s rows, %s or %s writes a second",
-			count(r.limits.TableRows), size(r.limits.TableGigabytes*1e9), count(r.limits.TableWrites)),
+			humanize.Comma(r.limits.TableRows), size(r.limits.TableGigabytes*1e9), humanize.Comma(r.limits.TableWrites)),
 			"keep it whole, unless it will grow that far or must stay beside a table that is sharded")
 	}
 	overfull := slices.DeleteFunc(slices.Clone(r.Shards), func(s Shard) bool { return !s.Overfull })
@@ -57,7 +59,7 @@ func (r review) balance() {
 		slices.SortStableFunc(overfull, func(a, b Shard) int { return cmp.Compare(b.Rows, a.Rows) })
 		var names []string
 		for _, s := range overfull[:min(len(overfull), 5)] {
-			names = append(names, fmt.Sprintf("shard %d (%s rows, %s)", s.Shard, count(s.Rows), size(s.Bytes)))
+			names = append(names, fmt.Sprintf("shard %d (%s rows, %s)", s.Shard, humanize.Comma(s.Rows), size(s.Bytes)))
 		}
 		r.warn("skew", fmt.Sprintf("%d of %d shards would hold over %g× the mean: %s", len(overfull), len(r.Shards), r.limits.Skew, strings.Join(names, ", ")),
 			"choose a key with more distinct values, a hash if the keys follow a pattern, or route: slots with fewer slots for the fullest shards")
@@ -96,8 +98,6 @@ func (r review) uniqueKeys() {
 	}
 }
 
-var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
-
 func (r review) autoIncrement(c schema.Column) {
 	const kind = "auto_increment"
 	name := "AUTO_INCREMENT column " + c.Name
@@ -112,11 +112,11 @@ func (r review) autoIncrement(c schema.Column) {
 		r.warn(kind, fmt.Sprintf("%s has a counter in each of the %d source tables, and two rows with one key stop the pipeline", name, r.tally.sources),
 			"see that the sources' numbers never meet, and "+r.declaration(c.Name))
 	}
-	bits, known := integerBits[c.Type.Base()]
+	bits := c.Type.Bits()
 	if c.Type.Kind() == change.Int {
 		bits--
 	}
-	if used := float64(r.tally.size.NextID) / math.Exp2(float64(bits)); known && used > 0.5 {
+	if used := float64(r.tally.size.NextID) / math.Exp2(float64(bits)); bits > 0 && used > 0.5 {
 		r.warn(kind, fmt.Sprintf("%s has used %s of its type, %s", name, percent(used), c.Type), "widen it to BIGINT before the copy")
 	}
 }

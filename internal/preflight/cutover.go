@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,8 +22,8 @@ func Cutover(ctx context.Context, p *config.Pipeline) cutover.Findings {
 		return found
 	}
 	back, err := p.Reverse()
-	if err != nil {
-		found.Add(cutover.Transforms, err.(fault.Problem)) //nolint:errorlint // Reverse returns no other kind.
+	if problem, ok := errors.AsType[fault.Problem](err); ok {
+		found.Add(cutover.Transforms, problem)
 		plain := *p
 		plain.Tables = nil
 		for _, t := range p.Tables {
@@ -95,9 +96,9 @@ func (j *judgement) fenceServers(p *config.Pipeline, level severity) {
 			}
 			flaws := slices.Concat(
 				lacking(s, slices.Concat(targetPrivileges, []string{"TRIGGER"}), place{database: at.database}),
-				lacking(s, statePrivileges, place{database: stateDatabase}),
+				lacking(s, statePrivileges, place{database: config.StateDatabase}),
 				lacking(s, []string{"XA_RECOVER_ADMIN"}, place{}),
-				binlogFilters(s, stateDatabase))
+				binlogFilters(s, config.StateDatabase))
 			if !s.on("log_bin_trust_function_creators") && !s.may("SUPER", place{}) {
 				flaws = append(flaws, flaw{"account " + s.account + " may not create triggers while the binlog is on",
 					"SET PERSIST log_bin_trust_function_creators = ON, or GRANT SUPER ON *.* TO " + s.account})

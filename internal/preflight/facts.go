@@ -12,8 +12,6 @@ import (
 	"syncer/schema"
 )
 
-const stateDatabase = "_syncer"
-
 // facts gives the server behind each database of a file.
 type facts map[*config.Store][]site
 

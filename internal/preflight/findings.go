@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"syncer/internal/fault"
@@ -35,7 +34,8 @@ type findingKey struct {
 type finding struct {
 	findingKey
 	names []string // of the servers or tables that have the flaw
-	fix   string   // for the first of them
+	named map[string]bool
+	fix   string // for the first of them
 }
 
 // about returns a function that records flaws of one named server, database or table.
@@ -44,11 +44,11 @@ func (f *findings) about(level severity, scope, noun, name string) func(...flaw)
 		for _, flaw := range flaws {
 			key := findingKey{level, scope, noun, flaw.what}
 			if f.index[key] == nil {
-				f.index[key] = &finding{findingKey: key, fix: flaw.fix}
+				f.index[key] = &finding{findingKey: key, fix: flaw.fix, named: map[string]bool{}}
 				f.list = append(f.list, f.index[key])
 			}
-			if found := f.index[key]; !slices.Contains(found.names, name) {
-				found.names = append(found.names, name)
+			if found := f.index[key]; !found.named[name] {
+				found.names, found.named[name] = append(found.names, name), true
 			}
 		}
 	}

@@ -70,19 +70,17 @@ func (r reader) binlog(ctx context.Context) error {
 
 // begun finds nothing where there is no `_syncer`, or no right to read it.
 func (r reader) begun(ctx context.Context) error {
-	const deniedDatabase, noDatabase, deniedTable, noTable = 1044, 1049, 1142, 1146
+	const deniedDatabase, deniedTable = 1044, 1142
 	r.server.begun = map[copyOf]*note{}
 	const sql = `SELECT pipeline, db, SUBSTRING(name, 7), record->>'$.layout', record->>'$.transform', record->>'$.sample'
 		FROM _syncer.notes WHERE name LIKE 'table/%'`
 	err := r.query(ctx, sql, func(row []string) {
 		r.server.begun[copyOf{row[0], row[1], row[2]}] = &note{row[3], row[4], row[5]}
 	})
-	switch mysqlconn.Code(err) {
-	case deniedDatabase, noDatabase, deniedTable, noTable:
+	if code := mysqlconn.Code(err); mysqlconn.Absent(err) || code == deniedDatabase || code == deniedTable {
 		return nil
-	default:
-		return err
 	}
+	return err
 }
 
 func quoteList(names []string) string {

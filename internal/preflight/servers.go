@@ -9,6 +9,8 @@ import (
 	"syncer/internal/config"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
+	"syncer/internal/mysqlschema"
+	"syncer/schema"
 )
 
 // What the account needs; docs/mysql.md gives the same lists.
@@ -157,7 +159,7 @@ func (j *judgement) targetServers(p *config.Pipeline) {
 		}
 		report := j.about(problem, scope(p.To), "server", s.endpoint.Addr())
 		report(lacking(s, targetPrivileges, place{database: site.database})...)
-		report(lacking(s, statePrivileges, place{database: stateDatabase})...)
+		report(lacking(s, statePrivileges, place{database: config.StateDatabase})...)
 
 		// A pipeline that has begun outlasts a failover, and stops by itself at a row that does not fit.
 		report = j.about(level, scope(p.To), "server", s.endpoint.Addr())
@@ -187,5 +189,19 @@ func (j *judgement) distinct(store *config.Store) {
 			continue
 		}
 		first[id] = name
+	}
+}
+
+// probe judges whether the account may make the temporary table that reading a
+// definition takes, in a database where it needs the other privileges too.
+func (j *judgement) probe(f flow, store *config.Store, s shard, def *schema.Table, others []string) {
+	const privilege = "CREATE TEMPORARY TABLES"
+	database := place{database: s.database}
+	if def == nil || !slices.ContainsFunc(def.Columns, mysqlschema.NeedsProbe) || s.server.may(privilege, database) {
+		return
+	}
+	for _, lack := range lacking(s.server, append(slices.Clip(others), privilege), database) {
+		lack.what += ", to read an ENUM or SET member of " + f.table.Name + " that shows a question mark"
+		j.about(j.leniency(f), scope(store), "server", s.server.endpoint.Addr())(lack)
 	}
 }

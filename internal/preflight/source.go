@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	"syncer/internal/suggest"
 	"syncer/schema"
@@ -123,7 +124,7 @@ func difference(got, model *schema.Table) string {
 	if a, b := keyColumns(got), keyColumns(model); a != b {
 		return fmt.Sprintf("its key is (%s), not (%s)", a, b)
 	}
-	if len(stricterIndexes(got, model))+len(stricterIndexes(model, got)) > 0 {
+	if len(got.StricterThan(model))+len(model.StricterThan(got)) > 0 {
 		return "their unique keys differ"
 	}
 	return ""
@@ -133,7 +134,7 @@ func columnAt(t *schema.Table, i int) string {
 	if i >= len(t.Columns) {
 		return "absent"
 	}
-	return t.Columns[i].Name + " " + describe(&t.Columns[i])
+	return t.Columns[i].Name + " " + t.Columns[i].Describe()
 }
 
 func keyColumns(t *schema.Table) string {
@@ -165,4 +166,13 @@ func (j *judgement) bind(f flow, in *schema.Table) *schema.Table {
 		}
 	}
 	return out
+}
+
+// Unfollowable finds what Check would hold against a source table by its definition alone.
+func Unfollowable(database string, def *schema.Table) []fault.Problem {
+	var problems []fault.Problem
+	for _, f := range unfollowable(shard{place: place{database, def.Name}}, def) {
+		problems = append(problems, fault.Problem{Where: "table " + def.Name, What: f.what, Fix: f.fix})
+	}
+	return problems
 }

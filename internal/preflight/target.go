@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"syncer/internal/config"
 	"syncer/internal/mysqlconn"
 	"syncer/schema"
 )
@@ -20,7 +21,7 @@ func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]b
 		report := j.about(problem, scope(p.To), "table", s.String())
 		t := s.found()
 		j.probe(f, p.To, s, want, targetPrivileges)
-		j.probe(f, p.To, shard{place{database: stateDatabase}, s.server}, want, statePrivileges)
+		j.probe(f, p.To, shard{place{database: config.StateDatabase}, s.server}, want, statePrivileges)
 		switch {
 		case read[s.identity()]:
 			report(flaw{fmt.Sprintf("it is a source table of pipeline %s: both stores lead to it, on the server with UUID %s", p.Name, s.identity().server),
@@ -113,8 +114,8 @@ func misfits(s shard, have, want *schema.Table) (flaws []flaw) {
 		switch h := have.Column(w.Name); {
 		case h == nil:
 			add("it lacks column "+w.Name, "ADD "+w.String())
-		case !holds(h, &w) || h.Collation != w.Collation && constrains(have, h.Name):
-			add(fmt.Sprintf("column %s is %s, and the source's is %s", h.Name, describe(h), describe(&w)), "MODIFY "+w.String())
+		case !h.Echoes(&w) || h.Collation != w.Collation && have.Constrains(h.Name):
+			add(fmt.Sprintf("column %s is %s, and the source's is %s", h.Name, h.Describe(), w.Describe()), "MODIFY "+w.String())
 		}
 	}
 	for _, h := range have.Columns {
@@ -128,18 +129,36 @@ func misfits(s shard, have, want *schema.Table) (flaws []flaw) {
 		return flaws
 	}
 	own := have.Key()
-	if own == nil || !implies(own, key) || !implies(key, own) {
+	if own == nil || !own.Implies(key) || !key.Implies(own) {
 		change := "ADD PRIMARY KEY (" + strings.Join(key.Parts, ",") + ")"
 		if have.Index("PRIMARY") != nil {
 			change = "DROP PRIMARY KEY, " + change
 		}
 		add(fmt.Sprintf("its key is (%s), and the source's is (%s)", keyColumns(have), keyColumns(want)), change)
 	}
-	for _, x := range stricterIndexes(have, want) {
+	for _, x := range have.StricterThan(want) {
 		if x.Name != "PRIMARY" {
 			add(fmt.Sprintf("unique key %s (%s) is stricter than any of the source's", x.Name, strings.Join(x.Parts, ",")),
 				"DROP INDEX "+mysqlconn.QuoteName(x.Name))
 		}
 	}
 	return flaws
+}
+
+// redefined finds where the file no longer agrees with the rows that a copy has
+// put in a shard's database.
+func redefined(f flow, s shard) []flaw {
+	p := f.pipeline
+	n := s.server.begun[copyOf{p.Name, s.database, f.table.Name}]
+	switch {
+	case p.From.MySQL == nil || s.server.tables[s.server.key(place{s.database, n.sample})] == nil:
+		return nil
+	case n.layout != p.LayoutPrint(f.table):
+		return []flaw{{"its layout or databases differ from those that its rows in the target were placed by, so the pipeline will stop",
+			"put the earlier layout back, or drop its shard tables in the target to have them copied by the new one"}}
+	case n.transform != f.table.Transform.Fingerprint():
+		return []flaw{{"its columns or filter differ from those that its rows in the target were made with, so the pipeline will stop",
+			fmt.Sprintf("put the earlier ones back, or once it runs, rewrite the rows with `syncer recopy %s %s`", p.Name, f.table.Name)}}
+	}
+	return nil
 }

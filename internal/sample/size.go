@@ -28,7 +28,7 @@ func Connect(ctx context.Context, endpoint mysqlconn.Endpoint) (*mysqlconn.Conn,
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Exec(ctx, []byte("SET information_schema_stats_expiry = 0, max_execution_time = 60000, lock_wait_timeout = 10")); err != nil {
+	if _, err := conn.Exec(ctx, []byte("SET max_execution_time = 60000, lock_wait_timeout = 10")); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("set up a session on %s: %w", endpoint.Addr(), err)
 	}

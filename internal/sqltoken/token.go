@@ -2,7 +2,11 @@
 // comments but no grammar, and accepts any input.
 package sqltoken
 
-import "strings"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // Mode is a session's sql_mode as the binlog records it.
 type Mode uint64
@@ -39,36 +43,38 @@ func (t Token) Is(text string) bool {
 // IsName reports whether the token can name a table or a column.
 func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Name }
 
-// Quote returns name as a quoted name, which means the same in every mode.
-func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+// Split returns the tokens of sql.
+func Split(sql string, mode Mode) Tokens { return slices.Collect(Scan(sql, mode)) }
 
-// Split returns the tokens of sql. The content of a versioned comment counts as
+// Scan yields the tokens of sql. The content of a versioned comment counts as
 // SQL: a server logs the ones that it did not execute as plain comments.
-func Split(sql string, mode Mode) Tokens {
-	var tokens Tokens
-	versioned := false
-	for i := 0; i < len(sql); {
-		rest, c := sql[i:], sql[i]
-		switch {
-		case c <= ' ':
-			i++
-		case c == '#' || strings.HasPrefix(rest, "--") && (len(rest) == 2 || rest[2] <= ' '):
-			i += through(rest, 1, "\n")
-		case strings.HasPrefix(rest, "/*!"):
-			versioned = true
-			i += len("/*!") + versionLength(rest[len("/*!"):])
-		case strings.HasPrefix(rest, "/*"):
-			i += through(rest, 2, "*/")
-		case versioned && strings.HasPrefix(rest, "*/"):
-			versioned = false
-			i += 2
-		default:
-			t := first(rest, mode)
-			t.Start, t.End = i, i+t.End
-			tokens, i = append(tokens, t), t.End
+func Scan(sql string, mode Mode) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		versioned := false
+		for i := 0; i < len(sql); {
+			rest, c := sql[i:], sql[i]
+			switch {
+			case c <= ' ':
+				i++
+			case c == '#' || strings.HasPrefix(rest, "--") && (len(rest) == 2 || rest[2] <= ' '):
+				i += through(rest, 1, "\n")
+			case strings.HasPrefix(rest, "/*!"):
+				versioned = true
+				i += len("/*!") + versionLength(rest[len("/*!"):])
+			case strings.HasPrefix(rest, "/*"):
+				i += through(rest, 2, "*/")
+			case versioned && strings.HasPrefix(rest, "*/"):
+				versioned = false
+				i += 2
+			default:
+				t := first(rest, mode)
+				if t.Start, t.End = i, i+t.End; !yield(t) {
+					return
+				}
+				i = t.End
+			}
 		}
 	}
-	return tokens
 }
 
 // through returns the length of s up to and including end, which is sought from an offset.

@@ -3,20 +3,10 @@ package shardkit
 import (
 	"context"
 	"database/sql"
-	"strings"
 
 	"syncer/cutover"
 	"syncer/internal/mysqlconn"
 )
-
-// MySQL's numbers for the errors that a kit acts on.
-const errDuplicate, errLockTimeout, errLockTableFull, errDeadlock = 1062, 1205, 1206, 1213
-
-func isFenced(err error) bool   { return mysqlconn.Code(err) == cutover.ErrorNumber }
-func isDeadlock(err error) bool { return mysqlconn.Code(err) == errDeadlock }
-
-// IsDuplicate reports whether a statement failed on a primary or unique key.
-func IsDuplicate(err error) bool { return mysqlconn.Code(err) == errDuplicate }
 
 type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
@@ -93,60 +83,4 @@ func (r *Reader) QueryRow(ctx context.Context, query string, args ...any) Row {
 		}
 		return err
 	}
-}
-
-func (at At) expand(s cutover.Side, statement string) (string, error) {
-	return expand(statement, func(name string) (string, error) { return at.neighbour(s, name) })
-}
-
-// expand puts a quoted table name for each {name} that is not within quotes or a comment.
-func expand(statement string, physical func(string) (string, error)) (string, error) {
-	var out strings.Builder
-	for rest := statement; rest != ""; {
-		piece := rest[:pieceLength(rest)]
-		rest = rest[len(piece):]
-		if name, ok := strings.CutPrefix(piece, "{"); ok {
-			table, err := physical(strings.TrimSuffix(name, "}"))
-			if err != nil {
-				return "", err
-			}
-			piece = mysqlconn.QuoteName(table)
-		}
-		out.WriteString(piece)
-	}
-	return out.String(), nil
-}
-
-// pieceLength measures the quotation, comment, placeholder or plain text at the start of s.
-func pieceLength(s string) int {
-	through := func(from int, end string) int {
-		if i := strings.Index(s[from:], end); i >= 0 {
-			return from + i + len(end)
-		}
-		return len(s)
-	}
-	switch first := s[0]; {
-	case first == '{':
-		return through(1, "}")
-	case first == '`':
-		return through(1, "`")
-	case first == '#', strings.HasPrefix(s, "-- "):
-		return through(1, "\n")
-	case strings.HasPrefix(s, "/*"):
-		return through(2, "*/")
-	case first == '\'', first == '"':
-		for i := 1; i < len(s); i++ {
-			switch s[i] {
-			case '\\':
-				i++
-			case first:
-				return i + 1
-			}
-		}
-	default:
-		if i := strings.IndexAny(s[1:], "{`#-/'\""); i >= 0 {
-			return 1 + i
-		}
-	}
-	return len(s)
 }

@@ -1,4 +1,4 @@
-package preflight
+package schema_test
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"syncer/schema"
 )
 
-func TestHolds(t *testing.T) {
+func TestEchoes(t *testing.T) {
 	column := func(definition string) *schema.Column {
 		table, err := schema.Parse("CREATE TABLE `t` (\n  `c` " + definition + "\n) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4")
 		if err != nil {
@@ -22,8 +22,8 @@ func TestHolds(t *testing.T) {
 		{"varbinary(16)", "binary(16)"}, {"blob", "varbinary(300)"}, {"enum('a','b')", "enum('a')"}, {"set('a',' unsigned')", "set('a')"},
 		{"geometry", "point"}, {"point", "point /*!80003 SRID 4326 */"},
 	} {
-		if a, b := column(pair[0]), column(pair[1]); !holds(a, b) || holds(b, a) || !holds(a, a) {
-			t.Errorf("%s holds %s: %t, and the reverse: %t", pair[0], pair[1], holds(a, b), holds(b, a))
+		if a, b := column(pair[0]), column(pair[1]); !a.Echoes(b) || b.Echoes(a) || !a.Echoes(a) {
+			t.Errorf("%s holds %s: %t, and the reverse: %t", pair[0], pair[1], a.Echoes(b), b.Echoes(a))
 		}
 	}
 	// Neither holds the other's.
@@ -32,7 +32,7 @@ func TestHolds(t *testing.T) {
 		{"binary(17)", "binary(16)"}, {"tinytext", "varchar(100)"}, {"text", "blob"}, {"json", "longtext"}, {"enum('a','b')", "enum('b','a')"},
 		{"varchar(9)", "varchar(9) CHARACTER SET latin1"}, {"int", "int GENERATED ALWAYS AS (1) STORED"},
 	} {
-		if a, b := column(pair[0]), column(pair[1]); holds(a, b) || holds(b, a) {
+		if a, b := column(pair[0]), column(pair[1]); a.Echoes(b) || b.Echoes(a) {
 			t.Errorf("%s and %s are taken to be compatible", pair[0], pair[1])
 		}
 	}
