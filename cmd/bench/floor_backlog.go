@@ -39,7 +39,7 @@ type statement struct {
 	rows int
 }
 
-// differences returns the statements for each shard.
+// differences returns the statements for each shard. It holds every key of the table in memory.
 func (m move) differences(ctx context.Context) ([][]statement, error) {
 	seed := maphash.MakeSeed()
 	var key, tuple []byte

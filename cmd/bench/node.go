@@ -2,14 +2,17 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"syncer/internal/orders"
 	"syncer/internal/testbed"
 )
 
@@ -78,12 +81,55 @@ func (n *node) verb(ctx context.Context, args ...string) error {
 	return nil
 }
 
+func (n *node) launchUntilStreaming(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, n.rig.patience())
+	defer cancel()
+	if err := n.Launch(n.file); err != nil {
+		return err
+	}
+	for {
+		if status, _ := n.Status(ctx, orders.Pipeline); status.State == "streaming" {
+			return nil
+		}
+		select {
+		case <-n.Done():
+			return n.explain(fmt.Errorf("syncer ended with %s", n.Wait()))
+		case <-ctx.Done():
+			return n.explain(fmt.Errorf("syncer is not streaming: %w", ctx.Err()))
+		case <-time.After(pollEvery):
+		}
+	}
+}
+
+func (n *node) get(ctx context.Context, path string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.URL()+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("GET %s: %s", path, response.Status)
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
+}
+
 // explain adds the node's log to an error, if there is one.
 func (n *node) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\nsyncer printed:\n%s", err, n.Log())
+	return fmt.Errorf("%w\nsyncer printed:\n%s", err, lastLines(n.Log()))
+}
+
+// lastLines keeps the log of a pipeline with many tables from burying the report.
+func lastLines(text string) string {
+	const kept = 30
+	lines := strings.SplitAfter(text, "\n")
+	return strings.Join(lines[max(0, len(lines)-kept):], "")
 }
 
 // patience bounds each wait for a node, so that one that hangs costs only its own workload.
@@ -104,9 +150,9 @@ func (r *rig) awaitExit(ctx context.Context, name string, process *testbed.Proce
 	usage := process.Watch()
 	if state := process.Wait(); !state.Success() {
 		if ctx.Err() != nil {
-			return usage, fmt.Errorf("%s did not end: %w:\n%s", name, ctx.Err(), printed())
+			return usage, fmt.Errorf("%s did not end: %w:\n%s", name, ctx.Err(), lastLines(printed()))
 		}
-		return usage, fmt.Errorf("%s ended with %s:\n%s", name, state, printed())
+		return usage, fmt.Errorf("%s ended with %s:\n%s", name, state, lastLines(printed()))
 	}
 	if r.verbose {
 		log.Printf("%s printed:\n%s", name, printed())

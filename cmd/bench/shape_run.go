@@ -77,9 +77,9 @@ func (r *rig) beginShape(ctx context.Context, s shape, size int64, target way) (
 	return run, err
 }
 
-// copy times both from a target that has no tables.
+// copy fills the shards and their twin, from no tables at all. It times both unless the shape is backlogOnly.
 func (run shapeRun) copy(ctx context.Context, results *duel) error {
-	if run.reversed {
+	if run.reversed { // The rows come to the source first, and then the direction turns.
 		if err := run.order(ctx, "switch", orders.Pipeline, "--to", "new"); err != nil {
 			return err
 		}

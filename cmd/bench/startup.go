@@ -4,12 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os/exec"
 	"slices"
 	"time"
-
-	"syncer/internal/orders"
 )
 
 const (
@@ -79,40 +76,4 @@ func (r *rig) command(ctx context.Context, args ...string) error {
 		return fmt.Errorf("syncer %s: %w: %s", args[0], err, printed)
 	}
 	return nil
-}
-
-func (n *node) launchUntilStreaming(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, n.rig.patience())
-	defer cancel()
-	if err := n.Launch(n.file); err != nil {
-		return err
-	}
-	for {
-		if status, _ := n.Status(ctx, orders.Pipeline); status.State == "streaming" {
-			return nil
-		}
-		select {
-		case <-n.Done():
-			return n.explain(fmt.Errorf("syncer ended with %s", n.Wait()))
-		case <-ctx.Done():
-			return n.explain(fmt.Errorf("syncer is not streaming: %w", ctx.Err()))
-		case <-time.After(pollEvery):
-		}
-	}
-}
-
-func (n *node) get(ctx context.Context, path string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.URL()+path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", path, response.Status)
-	}
-	return json.NewDecoder(response.Body).Decode(reply)
 }

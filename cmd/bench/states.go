@@ -34,7 +34,8 @@ func (r *rig) buildSource(ctx context.Context, state string, fill func() error) 
 	if _, err := os.Stat(state); err == nil {
 		return nil
 	}
-	if err := fill(); err != nil {
+	err := fill()
+	if r.sourceState = ""; err != nil {
 		return err
 	}
 	partial := state + ".partial"
@@ -71,6 +72,10 @@ func (r *rig) restoreSource(ctx context.Context, state string) error {
 	if r.sourceState == state {
 		return nil
 	}
+	r.sourceState = ""
+	if err := r.source.Restore(ctx, state); err != nil {
+		return err
+	}
 	r.sourceState = state
-	return r.source.Restore(ctx, state)
+	return nil
 }
