@@ -53,6 +53,9 @@ func TestSoakEveryWorkloadRunsAndIsReported(t *testing.T) {
 			}
 		}
 	}
+	if strings.Count(out, "through the same triggers") != 2 {
+		t.Errorf("armed and reverse do not each have a second floor:\n%s", out)
+	}
 	if strings.Contains(sections[shapesGroup], " backlog 0 ") || strings.Count(out, "of the throughput of narrow") != 2 {
 		t.Errorf("a backlog changed nothing, or the shards were not compared:\n%s", out)
 	}

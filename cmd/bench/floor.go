@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"syncer/internal/testbed"
+	"syncer/loopguard"
 )
 
 // A floor is the least that the target must do for a piece of work, made ready beforehand.
@@ -27,6 +28,17 @@ func (f *floor) run(ctx context.Context, target way) (testbed.Usage, error) {
 	err := f.script.run(ctx, target, "&range_optimizer_max_mem_size=0")
 	_, reset := f.target.Admin().ExecContext(ctx, "SET GLOBAL local_infile = DEFAULT")
 	return testbed.Usage{}, errors.Join(err, reset)
+}
+
+// passTriggers has the floor's connections pass the fence as syncer's own do.
+func (f *floor) passTriggers() {
+	for _, step := range f.script {
+		for _, requests := range step {
+			for i, request := range requests {
+				requests[i] = "SET " + loopguard.LaneVariable + " = 1;" + request
+			}
+		}
+	}
 }
 
 // A move is one table's way from its sources to its shards.

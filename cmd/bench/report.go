@@ -96,6 +96,10 @@ func (p *report) shape(s shape, phase string, d *duel) {
 	floor, own := d.floor.median(), d.syncer.median()
 	p.printf("  %-21s %-7s %7d %8.2f %8.2f %7.2f  %10.2f %6.2f %6.2f %7d", s.name, phase, d.floor.units, floor.elapsed.Seconds(), own.elapsed.Seconds(),
 		own.elapsed.Seconds()/floor.elapsed.Seconds(), own.own.CPU.Seconds(), own.source.CPU.Seconds(), own.target.CPU.Seconds(), own.own.PeakRSS>>20)
+	if len(d.fenced.samples) > 0 {
+		fenced := d.fenced.median().elapsed.Seconds()
+		p.printf("  %.2f× the floor through the same triggers, %.2f s", own.elapsed.Seconds()/fenced, fenced)
+	}
 	if other, measured := p.shapes[s.versus+" "+phase]; measured {
 		p.printf("  %.2f of the throughput of %s (goal: 0.5)", d.syncer.perSecond()/other.perSecond(), s.versus)
 	}

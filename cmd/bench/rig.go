@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,6 +76,12 @@ func (r *rig) close() {
 }
 
 func (r *rig) path(name string) string { return filepath.Join(r.workspace.Dir, name) }
+
+// rotateBinlogs spares the next reader what was written before, since a server scans a file from its start.
+func (r *rig) rotateBinlogs(ctx context.Context) error {
+	flush := script{{{"FLUSH BINARY LOGS"}}}
+	return errors.Join(flush.run(ctx, r.source, ""), flush.run(ctx, r.target, ""))
+}
 
 // wipe drops every database but MySQL's own from both servers.
 func (r *rig) wipe(ctx context.Context) error {

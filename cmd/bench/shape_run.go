@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -77,33 +78,47 @@ func (r *rig) beginShape(ctx context.Context, s shape, size int64, target way) (
 	return run, err
 }
 
-// copy fills the shards and their twin, from no tables at all. It times both unless the shape is backlogOnly.
+// copy fills the shards and their twins, from no tables at all. It times that unless the shape is backlogOnly.
 func (run shapeRun) copy(ctx context.Context, results *duel) error {
-	if run.reversed { // The rows come to the source first, and then the direction turns.
-		if err := run.order(ctx, "switch", orders.Pipeline, "--to", "new"); err != nil {
+	if err := run.rig.rotateBinlogs(ctx); err != nil {
+		return err
+	}
+	ready := func(twin store) (*floor, error) {
+		f, err := run.rig.copyFloor(ctx, run.moves(twin))
+		if err == nil {
+			f.script = slices.Concat(creation(twin.moves()), f.script)
+		}
+		return f, err
+	}
+	if !run.backlogOnly {
+		f, err := ready(run.twins[0])
+		if err != nil {
+			return err
+		}
+		return run.race(ctx, "copy", results, f)
+	}
+	if _, err := run.node.once(ctx); err != nil { // This is what brings a reversed shape's rows to the source.
+		return err
+	}
+	for _, twin := range run.twins {
+		f, err := ready(twin)
+		if err == nil {
+			_, err = f.run(ctx, run.target)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	moves := run.moves(run.twin)
-	f, err := run.rig.copyFloor(ctx, moves)
-	if err != nil {
-		return err
-	}
-	f.script = slices.Concat(creation(moves), f.script)
-	if !run.backlogOnly {
-		return run.race(ctx, "copy", f, results)
-	}
-	if _, err := f.run(ctx, run.target); err != nil {
-		return err
-	}
-	_, err = run.node.once(ctx)
-	return err
+	return nil
 }
 
-// catchUp times both on a backlog that was written while syncer was not running.
+// catchUp times a backlog that was written while syncer was not running.
 func (run shapeRun) catchUp(ctx context.Context, results *duel) error {
-	if run.armed {
-		if err := run.order(ctx, "arm", orders.Pipeline); err != nil {
+	if err := run.rig.rotateBinlogs(ctx); err != nil {
+		return err
+	}
+	if run.fenced() {
+		if err := run.fence(ctx); err != nil {
 			return err
 		}
 	}
@@ -111,36 +126,60 @@ func (run shapeRun) catchUp(ctx context.Context, results *duel) error {
 	if err := newGenerator(run.from, run.rig.size).write(ctx, run.backlog); err != nil {
 		return err
 	}
-	f, err := run.rig.backlogFloor(ctx, run.moves(run.twin))
-	if err != nil {
-		return err
+	floors := make([]*floor, len(run.twins))
+	for i, twin := range run.twins {
+		var err error
+		if floors[i], err = run.rig.backlogFloor(ctx, run.moves(twin)); err != nil {
+			return err
+		}
 	}
-	return run.race(ctx, "backlog", f, results)
+	if run.fenced() {
+		floors[1].passTriggers()
+	}
+	return run.race(ctx, "backlog", results, floors...)
 }
 
-// order runs the node for as long as a verb takes.
-func (run shapeRun) order(ctx context.Context, verb ...string) error {
+// fence arms or switches the pipeline, and gives the second twin the triggers that the target's shards then have.
+func (run shapeRun) fence(ctx context.Context) error {
+	verb := []string{"arm", orders.Pipeline}
+	if run.reversed {
+		verb = []string{"switch", orders.Pipeline, "--to", "new"}
+	}
 	if err := run.node.start(ctx, orders.Pipeline); err != nil {
 		return err
 	}
-	defer run.node.stop()
-	if err := run.node.verb(ctx, verb...); err != nil {
+	err := errors.Join(run.node.verb(ctx, verb...), run.node.catchUp(ctx, orders.Pipeline))
+	if run.node.stop(); err != nil {
 		return err
 	}
-	return run.node.catchUp(ctx, orders.Pipeline)
+	creates, err := texts(ctx, run.to.server, fmt.Sprintf(`SELECT CONCAT_WS(' ', 'CREATE TRIGGER', CONCAT(twin, '.', trigger_name), action_timing,
+			event_manipulation, 'ON', CONCAT(twin, '.', event_object_table), 'FOR EACH ROW', action_statement)
+		FROM (SELECT *, REPLACE(trigger_schema, '%s', '%s') AS twin FROM information_schema.triggers WHERE trigger_schema LIKE '%[1]s%%') t`,
+		run.to.name, run.twins[1].name))
+	if err != nil {
+		return err
+	}
+	if len(creates) == 0 {
+		return fmt.Errorf("syncer %s left no trigger on the target", verb[0])
+	}
+	return script{{creates}}.run(ctx, run.to.server, unlogged)
 }
 
-func (run shapeRun) race(ctx context.Context, phase string, f *floor, results *duel) error {
-	least, err := run.rig.timed(ctx, func(ctx context.Context) (testbed.Usage, error) { return f.run(ctx, run.target) })
-	if err != nil {
-		return fmt.Errorf("floor: %w", err)
-	}
+// race takes the floors of the first twins. Syncer goes first: if it watches the target's binlog, it would have to read their writes.
+func (run shapeRun) race(ctx context.Context, phase string, results *duel, floors ...*floor) error {
 	run.node.Env = run.rig.profileEnv(run.name + "-" + phase)
 	own, err := run.rig.timed(ctx, run.node.once)
 	if run.node.Env = nil; err != nil {
 		return err
 	}
-	results.floor.units, results.syncer.units = f.rows, f.rows
-	results.add(run.name+" "+phase, least, own)
-	return run.check(ctx, run.to, run.twin)
+	least := make([]sample, len(floors))
+	for i, f := range floors {
+		if least[i], err = run.rig.timed(ctx, func(ctx context.Context) (testbed.Usage, error) { return f.run(ctx, run.target) }); err != nil {
+			return fmt.Errorf("floor: %w", err)
+		}
+	}
+	results.floor.units, results.syncer.units = floors[0].rows, floors[0].rows
+	results.add(run.name+" "+phase, least[0], own)
+	results.fenced.samples = append(results.fenced.samples, least[1:]...)
+	return run.check(ctx, append([]store{run.to}, run.twins[:len(floors)]...)...)
 }

@@ -21,11 +21,13 @@ type shape struct {
 	armed bool
 	// reversed shapes begin on the target, and get their backlog after `syncer switch`.
 	reversed bool
-	// backlogOnly leaves out a copy that says nothing new.
+	// backlogOnly leaves out a copy that says nothing new. A fenced shape must have it.
 	backlogOnly bool
 	// versus names an earlier shape, of whose throughput this one should have half.
 	versus string
 }
+
+func (s shape) fenced() bool { return s.armed || s.reversed }
 
 // shapeGoal is a multiple of the floor.
 const shapeGoal = 2.5

@@ -15,8 +15,9 @@ import (
 type stage struct {
 	shape
 	from, to store
-	// twin is the floor's own copy of to, so that neither has to be put back for the other.
-	twin store
+	// twins are the floor's own copies of to, so that neither has to be put back for the other.
+	// A fenced shape has a second, which gets the fence's triggers.
+	twins []store
 }
 
 func (r *rig) stage(s shape) stage {
@@ -30,8 +31,10 @@ func (r *rig) stage(s shape) stage {
 	if s.transform != nil {
 		t.to.table = s.transform.result
 	}
-	t.twin = t.to
-	t.twin.name = "floor"
+	t.twins = []store{t.to.named("floor")}
+	if s.fenced() {
+		t.twins = append(t.twins, t.to.named("fenced"))
+	}
 	return t
 }
 

@@ -25,6 +25,11 @@ type store struct {
 	tables []string
 }
 
+func (s store) named(name string) store {
+	s.name = name
+	return s
+}
+
 func (s store) database(i int) string { return fmt.Sprintf("%s_%d", s.name, i) }
 
 func (s store) shardsOf(name string) (shards []testbed.Table) {

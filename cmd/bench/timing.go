@@ -41,10 +41,14 @@ func (r result) median() sample {
 func (r result) perSecond() float64 { return float64(r.units) / r.median().elapsed.Seconds() }
 
 // A duel is the runs of the floor and of syncer on one piece of work.
-type duel struct{ floor, syncer result }
+type duel struct {
+	floor, syncer result
+	// fenced is the floor through the fence's triggers, where syncer has to pass them.
+	fenced result
+}
 
 func newDuel(units int64) *duel {
-	return &duel{result{name: "floor", units: units}, result{name: "syncer", units: units}}
+	return &duel{floor: result{name: "floor", units: units}, syncer: result{name: "syncer", units: units}}
 }
 
 func (d *duel) add(name string, floor, syncer sample) {
