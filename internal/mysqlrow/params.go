@@ -78,12 +78,8 @@ func paramType(c *change.Column) (kind, flags byte) {
 		return mysql.MYSQL_TYPE_DATE, 0
 	case change.DateTime, change.Timestamp:
 		return mysql.MYSQL_TYPE_DATETIME, 0
-	case change.Text:
-		if c.Charset != sessionCharset {
-			return mysql.MYSQL_TYPE_BLOB, 0 // Bytes are not converted.
-		}
-	case change.Binary, change.Geometry:
-		return mysql.MYSQL_TYPE_BLOB, 0
+	case change.Text, change.Binary, change.Geometry:
+		return mysql.MYSQL_TYPE_BLOB, 0 // The server checks bytes against the column, but does not convert them.
 	case change.Time, change.JSON:
 	}
 	return mysql.MYSQL_TYPE_VAR_STRING, 0
