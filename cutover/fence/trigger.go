@@ -48,10 +48,10 @@ func (s Site) body() string {
 		trace = fmt.Sprintf(" ELSEIF %s THEN INSERT INTO %s VALUES (CONNECTION_ID()); DELETE FROM %[2]s WHERE id=CONNECTION_ID();",
 			cutover.DualWriteVariable, loopguard.DualWrites.Place)
 	}
-	return fmt.Sprintf("BEGIN DECLARE syncer_admits TINYINT DEFAULT %d; IF %s IS NULL THEN"+
-		" SELECT admits INTO syncer_admits FROM _syncer.gates WHERE id=%d FOR SHARE;"+
-		" IF syncer_admits<>IF(%s,%d,%d) THEN SIGNAL SQLSTATE '%s' SET MYSQL_ERRNO=%d, MESSAGE_TEXT='%s';%s END IF; END IF; END",
-		nobody, loopguard.LaneVariable, s.id(), cutover.DualWriteVariable, dualWriters, writers,
+	// A local variable would cost every row a temporary table.
+	return fmt.Sprintf("IF %s IS NULL THEN IF NOT ((SELECT admits FROM _syncer.gates WHERE id=%d FOR SHARE) <=> IF(%s,%d,%d))"+
+		" THEN SIGNAL SQLSTATE '%s' SET MYSQL_ERRNO=%d, MESSAGE_TEXT='%s';%s END IF; END IF",
+		loopguard.LaneVariable, s.id(), cutover.DualWriteVariable, dualWriters, writers,
 		cutover.ErrorState, cutover.ErrorNumber, cutover.ErrorText, trace)
 }
 
