@@ -163,7 +163,7 @@ func (f *Flow) createTables(ctx context.Context, begun []*table) error {
 			continue
 		}
 		say("creating what the target lacks for table " + t.name)
-		err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target)
+		err := f.ends.Tables.Create(ctx, t.shards, f.schemaOf(t).Target, t.estimate*int64(t.copiesOfRow()))
 		if say(""); err != nil {
 			return err
 		}

@@ -126,8 +126,9 @@ type Target struct {
 
 // Tables maintains the definitions of the target's shard tables.
 type Tables interface {
-	// Create makes the shards that are missing, without the indexes that can wait.
-	Create(ctx context.Context, shards []route.Shard, def *schema.Table) error
+	// Create makes the shards that are missing, for about that many rows in all. It may
+	// leave out the indexes that can wait.
+	Create(ctx context.Context, shards []route.Shard, def *schema.Table, rows int64) error
 	// BuildIndexes adds the indexes that Create left out.
 	BuildIndexes(ctx context.Context, shards []route.Shard, def *schema.Table) error
 	// Alter makes a change to the shards that lack it, and reports how many are done.

@@ -16,9 +16,6 @@ const (
 
 // copyFrom copies the rows that one source server held when each table began.
 func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
-	if err := f.estimate(ctx, s); err != nil {
-		return err
-	}
 	for _, t := range f.tables {
 		if t.copies[s] == nil {
 			continue

@@ -96,6 +96,9 @@ func (f *Flow) run(ctx context.Context) (err error) {
 		if err := f.flush(ctx); err != nil {
 			return err
 		}
+		if err := each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.estimate(ctx, s) }); err != nil {
+			return err
+		}
 		if err := f.createTables(ctx, begun); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // Create begins a new index for a table. The alias leads to it at once only if there is no earlier one.
-func (s *Sink) Create(ctx context.Context, shards []route.Shard, def *schema.Table) error {
+func (s *Sink) Create(ctx context.Context, shards []route.Shard, def *schema.Table, _ int64) error {
 	alias := shards[0].Table
 	if err := document.Check(def); err != nil {
 		return err

@@ -69,7 +69,7 @@ func (r rig) open(t *testing.T, nodes ...string) *Sink {
 func (r rig) begin(t *testing.T, epoch uint64, nodes ...string) *Sink {
 	s := r.open(t, nodes...)
 	must(t, s.Claim(t.Context(), sink.Owner{Identity: "test", Epoch: epoch}))
-	must(t, s.Create(t.Context(), r.shards, sinktest.Items))
+	must(t, s.Create(t.Context(), r.shards, sinktest.Items, 0))
 	return s
 }
 
@@ -150,7 +150,7 @@ func TestContract(t *testing.T) {
 			},
 			Create: func(t *testing.T) {
 				*begun = last.owner.Epoch
-				must(t, last.Create(t.Context(), r.shards, sinktest.Items))
+				must(t, last.Create(t.Context(), r.shards, sinktest.Items, 0))
 			},
 			Rows: r.rows, Refused: refused, Mirror: func() sink.Mirror { return last },
 		}
@@ -269,7 +269,7 @@ func TestSearchesSeeTheOldIndexKeptUpUntilTheNewIsWhole(t *testing.T) {
 	must(t, s.BuildIndexes(t.Context(), r.shards, nil))
 	for _, old := range []*Sink{first, abandoned} {
 		_, err := write(t.Context(), old, 9, 2, "revived")
-		for _, err := range []error{err, old.BuildIndexes(t.Context(), r.shards, nil), old.Create(t.Context(), r.shards, sinktest.Items)} {
+		for _, err := range []error{err, old.BuildIndexes(t.Context(), r.shards, nil), old.Create(t.Context(), r.shards, sinktest.Items, 0)} {
 			if !fault.IsTransient(err) {
 				t.Errorf("epoch %d: %v", old.owner.Epoch, err)
 			}

@@ -45,7 +45,7 @@ func open(t *testing.T, c *kafkatest.Cluster, cfg Config) *Sink {
 
 func create(t *testing.T, s *Sink) {
 	t.Helper()
-	must(t, s.Create(t.Context(), []route.Shard{{Table: s.names[0]}}, sinktest.Items))
+	must(t, s.Create(t.Context(), []route.Shard{{Table: s.names[0]}}, sinktest.Items, 0))
 }
 
 func ready(t *testing.T, c *kafkatest.Cluster, cfg Config) *Sink {

@@ -51,7 +51,7 @@ func (s *Sink) Existing(ctx context.Context) (map[string]bool, error) {
 }
 
 // Create makes a table's topic if it is missing, and records that a copy begins in it.
-func (s *Sink) Create(ctx context.Context, shards []route.Shard, def *schema.Table) error {
+func (s *Sink) Create(ctx context.Context, shards []route.Shard, def *schema.Table, _ int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	revision := kafkastate.Revision{Topic: shards[0].Table, Table: def}

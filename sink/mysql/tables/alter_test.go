@@ -42,7 +42,7 @@ func newBench(t *testing.T, partitioning string) bench {
 	}
 	b.src.Exec(t, "CREATE TABLE parent (id INT PRIMARY KEY)", "CREATE TABLE t "+body, "INSERT t "+plainRows)
 	def := describe(t, b.source, "t")
-	must(t, b.set.Create(t.Context(), spread(1, 1), def))
+	must(t, b.set.Create(t.Context(), spread(1, 1), def, manyRows))
 	must(t, b.set.BuildIndexes(t.Context(), spread(1, 1), def))
 	b.dst.Exec(t, "INSERT t_0 "+plainRows)
 	return b

@@ -12,20 +12,27 @@ import (
 	"syncer/schema/statement"
 )
 
-const createSessions = 4
+const (
+	createSessions = 4
+	// deferFromRows is the size of a shard from which an ALTER costs less than keeping
+	// its indexes up during the copy.
+	deferFromRows = 10_000
+)
 
-// Create makes the databases and shard tables that are missing, without the
-// indexes that BuildIndexes adds later. It leaves existing tables as they are.
-func (s *Set) Create(ctx context.Context, shards []route.Shard, def *schema.Table) error {
+// Create makes the databases and shard tables that are missing, and leaves existing
+// tables as they are. If the shards will hold many rows in all, it leaves out the
+// indexes that BuildIndexes adds later.
+func (s *Set) Create(ctx context.Context, shards []route.Shard, def *schema.Table, rows int64) error {
+	deferred := rows >= deferFromRows*int64(len(shards))
 	return s.eachDatabase(ctx, shards, func(ctx context.Context, d Database, tables []string) error {
-		if err := d.create(ctx, tables, def); err != nil {
+		if err := d.create(ctx, tables, def, deferred); err != nil {
 			return fmt.Errorf("create the tables for %s in database %s: %w", def.Name, d.Name, err)
 		}
 		return nil
 	})
 }
 
-func (d Database) create(ctx context.Context, tables []string, def *schema.Table) error {
+func (d Database) create(ctx context.Context, tables []string, def *schema.Table, deferred bool) error {
 	existing, err := d.names(ctx, "SHOW TABLES FROM "+mysqlconn.QuoteName(d.Name))
 	if mysqlconn.Code(err) == errNoDatabase {
 		err = d.with(ctx, func(s *session) error {
@@ -39,12 +46,14 @@ func (d Database) create(ctx context.Context, tables []string, def *schema.Table
 	if len(missing) == 0 {
 		return nil
 	}
-	if err := d.with(ctx, func(s *session) error { return s.markUnindexed(ctx, missing) }); err != nil {
-		return err
+	if deferred {
+		if err := d.with(ctx, func(s *session) error { return s.markUnindexed(ctx, missing) }); err != nil {
+			return err
+		}
+		def = def.Bare()
 	}
-	bare := def.Bare()
 	return d.eachTable(ctx, missing, createSessions, func(ctx context.Context, s *session, table string) error {
-		return s.execIn(ctx, statement.Session{}.ForSteps(), "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+bare.Shard(table).Body())
+		return s.execIn(ctx, statement.Session{}.ForSteps(), "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+def.Shard(table).Body())
 	})
 }
 

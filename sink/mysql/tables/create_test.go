@@ -62,7 +62,7 @@ func TestShardsAreDefinedLikeTheSource(t *testing.T) {
 				if again, err := schema.Parse(def.String()); err != nil || again.String() != def.String() {
 					t.Errorf("Parse reads\n%s\nback as\n%v, %v", def, again, err)
 				}
-				must(t, set.Create(t.Context(), shards, def))
+				must(t, set.Create(t.Context(), shards, def, manyRows))
 				must(t, set.BuildIndexes(t.Context(), shards, def))
 				if got, want := shown(t, dst, "t_1"), shown(t, src, "t"); got != want {
 					t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -80,7 +80,7 @@ func TestCharactersThatMySQLDoesNotShowSurvive(t *testing.T) {
 		marked VARCHAR(9) AS (CONCAT(id, '🚀')), western VARCHAR(9) CHARSET latin1) CHARSET utf8mb4 COLLATE utf8mb4_bin`,
 		"SET NAMES latin1", "ALTER TABLE t ADD accent VARCHAR(20) AS (CONCAT(western, '\xe9'))")
 	def, set := describe(t, setOf(t, src).Databases[0], "t"), setOf(t, dst)
-	must(t, set.Create(t.Context(), spread(1, 1), def))
+	must(t, set.Create(t.Context(), spread(1, 1), def, manyRows))
 	after, err := set.TryAlter(t.Context(), def, "RENAME COLUMN tags TO labels", statement.Session{})
 	must(t, err)
 	c := schema.Change{Before: def, After: after, Moves: map[string]string{"tags": "labels"}}
@@ -101,6 +101,9 @@ func TestCharactersThatMySQLDoesNotShowSurvive(t *testing.T) {
 	}
 }
 
+// manyRows make indexes wait.
+const manyRows = 1 << 40
+
 func TestIndexesWaitAndTheUsersTablesAreLeftAlone(t *testing.T) {
 	server := mysqltest.Shared(t, 0)
 	src, a, b := mysqltest.NewDB(t, server), mysqltest.NewDB(t, server), mysqltest.AbsentDB(t, server)
@@ -120,7 +123,7 @@ func TestIndexesWaitAndTheUsersTablesAreLeftAlone(t *testing.T) {
 		}
 	}
 	for range 2 {
-		must(t, set.Create(t.Context(), shards, def))
+		must(t, set.Create(t.Context(), shards, def, manyRows))
 	}
 	wantIndexes(3, "PRIMARY u")
 	// As if a process had been killed after this statement.
@@ -134,4 +137,8 @@ func TestIndexesWaitAndTheUsersTablesAreLeftAlone(t *testing.T) {
 	a.Exec(t, "ALTER TABLE t_2 DROP KEY p")
 	must(t, set.BuildIndexes(t.Context(), shards, def))
 	wantIndexes(2, "PRIMARY u")
+
+	a.Exec(t, "DROP TABLE t_2")
+	must(t, set.Create(t.Context(), shards, def, 100))
+	wantIndexes(2, "PRIMARY u p")
 }
