@@ -29,8 +29,8 @@ type Write struct {
 	// Row is nil for a delete. An insert followed by a delete is still a delete,
 	// since a chunk of the copy may have put the row there.
 	Row change.Row
-	// Changed has a bit for each column in which Row may differ from the target's row.
-	// It is zero unless the batch only updated the key, within the first 64 columns.
+	// Changed has a bit for each column in which Row may differ from the row that the
+	// batch's first change replaced. It is zero unless the batch only updated the key, within the first 64 columns.
 	Changed uint64
 
 	expect uint64 // Guarded: the digest of the row that the first change replaced
@@ -99,12 +99,19 @@ func (g *Group) Copy(guarded bool, origin int, key, row change.Row) {
 // Update is Put for a row that the target is known to hold as before.
 func (g *Group) Update(key, before, row change.Row) {
 	w, first := g.write(key)
-	if changed := changedColumns(before, row); changed != 0 && (first || w.Changed != 0) {
-		w.Changed |= changed
-	} else {
+	w.noteChange(first, before, row)
+	g.setRow(w, row)
+}
+
+func (w *Write) noteChange(first bool, before, row change.Row) {
+	var changed uint64
+	if before != nil && (first || w.Changed != 0) {
+		changed = changedColumns(before, row)
+	}
+	if changed == 0 {
 		w.Changed = 0
 	}
-	g.setRow(w, row)
+	w.Changed |= changed
 }
 
 // changedColumns returns zero if a bit would not fit.
@@ -135,12 +142,14 @@ func (g *Group) Merge(origin int, key, before, row change.Row) {
 		// Another source shard may hold the key by now, as after any delete.
 		w.Rule = Contested
 	}
+	w.noteChange(first, before, row)
 	g.setRow(w, row)
 }
 
 // Force replaces all that the batch held for a doubt's key with what the origin holds.
 func (g *Group) Force(origin int, d Doubt, row change.Row) {
 	w, _ := g.write(d.Key)
+	w.Changed = 0
 	w.Rule, w.origin, w.Tries, w.Damage = Forced, int32(origin), int16(min(d.Tries, 255)), w.Damage || d.Damage
 	g.setRow(w, row)
 }

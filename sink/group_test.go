@@ -46,7 +46,8 @@ func TestGroupKeepsTheLastImageOfEachKeyInOrder(t *testing.T) {
 }
 
 func TestMergedWritesAreJudgedByWhatTheyReplace(t *testing.T) {
-	key, a, b, c := change.Row("k"), change.Row("a"), change.Row("b"), change.Row("c")
+	row := func(value string) change.Row { return change.NewRow([]byte(value)) }
+	key, a, b, c := row("k"), row("a"), row("b"), row("c")
 	for name, test := range map[string]struct {
 		fold         func(*Group)
 		found        change.Row

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"strconv"
 	"testing"
 
@@ -29,14 +30,6 @@ func testBulkUpdates(t *testing.T, server *testbed.MySQL) {
 		SELECT IF(n%2, n, 18446744073709551615-n), -n, 1, '', '2001-01-01' FROM s`)
 	r.start()
 	r.wantEqual()
-	joins := func() int {
-		n, err := strconv.Atoi(r.to[0].Value(t, "SELECT IFNULL(SUM(IF(sum_errors, 0, count_star)), 0) FROM performance_schema.events_statements_summary_global_by_event_name"+
-			" WHERE event_name='statement/sql/update_multi'"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return n
-	}
 	for _, set := range []string{
 		`small=ELT(1+-owner%4, -9223372036854775808, 9223372036854775807, NULL, 0), large=ELT(1+-owner%3, 18446744073709551615, 9007199254740993, 0),
 		wide=ELT(1+-owner%4, CONCAT(REPEAT('9', 35), '.', REPEAT('9', 30)), CONCAT('-0.', REPEAT('0', 29), '1'), NULL, '0'),
@@ -46,15 +39,45 @@ func testBulkUpdates(t *testing.T, server *testbed.MySQL) {
 		"small=NULL, large=NULL, wide=NULL, day=NULL, note=IF(note IS NULL, '', NULL)",
 		"small=5, old=IF(-owner%3, NULL, 'é'), size=IF(-owner%7, NULL, '1'), touched=touched",
 	} {
-		before := joins()
+		before := r.joins()
 		r.from[0].Exec(t, lax, "UPDATE items SET "+set)
 		r.wantEqual()
-		if joins() <= before {
+		if r.joins() <= before {
 			t.Errorf("no join was used for %s", set)
 		}
 	}
 
 	r.to[0].Exec(t, "DELETE FROM items WHERE id=1")
 	r.from[0].Exec(t, lax, "UPDATE items SET small=6")
+	r.wantEqual()
+}
+
+// joins counts the multi-table updates that the target has run.
+func (r *rig) joins() int {
+	n, err := strconv.Atoi(r.to[0].Value(r.t, "SELECT IFNULL(SUM(IF(sum_errors, 0, count_star)), 0) FROM performance_schema.events_statements_summary_global_by_event_name"+
+		" WHERE event_name='statement/sql/update_multi'"))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return n
+}
+
+func TestBulkUpdatesOfAMergedTableWithAUniqueKey(t *testing.T) {
+	t.Parallel()
+	r := newMergeRig(t, itemsTable, "ALTER TABLE items ADD UNIQUE (code)")
+	for owner, db := range r.from {
+		db.Exec(t, fmt.Sprintf("INSERT INTO items WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM s WHERE n<900) SELECT 2*n+%d, %[1]d, 2*n+%[1]d, 'a' FROM s", owner))
+	}
+	r.start()
+	r.wantEqual()
+	// A row that is not the one which the update replaces must not be patched, but repaired.
+	r.to[0].Exec(t, "UPDATE items SET code=-1 WHERE id=2", "DELETE FROM items WHERE id=4")
+	before := r.joins()
+	r.from[0].Exec(t, "UPDATE items SET note='b'")
+	r.wantEqual()
+	if r.joins() == before {
+		t.Error("no join was used")
+	}
+	r.from[1].Exec(t, "UPDATE items SET code=code+2, note='c' ORDER BY code DESC")
 	r.wantEqual()
 }

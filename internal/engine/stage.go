@@ -68,13 +68,13 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 				continue
 			}
 			g := f.group(t, m.plan.out, shard)
-			m.foldInto(g, cause.Kind)
+			m.foldInto(g, cause.Kind, f.mirrored(t))
 			f.doubtOrder(t, g, m.key, m.row == nil && !m.plan.guarded)
 		}
 	}
 }
 
-func (m *move) foldInto(g *sink.Group, cause sink.CauseKind) {
+func (m *move) foldInto(g *sink.Group, cause sink.CauseKind, mirrored bool) {
 	switch {
 	case cause == sink.Copied:
 		g.Copy(m.plan.guarded, m.origin, m.key, m.row)
@@ -84,11 +84,17 @@ func (m *move) foldInto(g *sink.Group, cause sink.CauseKind) {
 		g.Put(m.key, m.row)
 	case m.before == nil:
 		g.Insert(m.key, m.row)
-	case g.Patient:
+	case !mirrored:
 		g.Put(m.key, m.row)
 	default:
 		g.Update(m.key, m.before, m.row)
 	}
+}
+
+// mirrored reports whether the target holds the rows that the stream's changes replace.
+// A stray write does not count against that, since its key is repaired whole.
+func (f *Flow) mirrored(t *table) bool {
+	return t.index.Done && t.link == nil && !f.cfg.Pipeline.DualWrite
 }
 
 func (f *Flow) laneOf(t *table, shard int) *lane { return f.lanes[t.shards[shard].Database] }

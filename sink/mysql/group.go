@@ -33,6 +33,9 @@ func (c *commit) write(ctx context.Context, p part) error {
 	if err := c.keep(ctx, w, writes, found); err != nil {
 		return err
 	}
+	if writes, err = c.patch(ctx, w, writes, found); err != nil {
+		return err
+	}
 	steps := c.decide(g, w, writes, found)
 	for keys := range slices.Chunk(steps.deletes, mysqlrow.MaxKeys) {
 		c.script.next()
@@ -43,11 +46,6 @@ func (c *commit) write(ctx context.Context, p part) error {
 	}
 	if c.careful {
 		return c.putCarefully(ctx, g, w, steps, found)
-	}
-	if !g.Patient {
-		if steps.upserts, err = c.patch(ctx, w, steps.upserts); err != nil {
-			return err
-		}
 	}
 	if err := c.script.put(ctx, w, steps.upserts, true); err != nil {
 		return err

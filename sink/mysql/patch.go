@@ -10,6 +10,7 @@ import (
 	"syncer/change"
 	"syncer/internal/mysqlconn"
 	"syncer/internal/mysqlrow"
+	"syncer/schema"
 	"syncer/sink"
 )
 
@@ -28,14 +29,15 @@ var errRowMissing = errors.New("a row to be updated is not in the target")
 
 // patch writes those updates that cost the target less as a join with their changed
 // columns than as an upsert, and returns the other writes.
-func (c *commit) patch(ctx context.Context, w *writer, writes []*sink.Write) (others []*sink.Write, err error) {
-	if len(writes) < patchRows {
+func (c *commit) patch(ctx context.Context, w *writer, writes []*sink.Write, found map[*sink.Write]finding) (others []*sink.Write, err error) {
+	if len(writes) < patchRows || c.careful {
 		return writes, nil
 	}
 	allowed, columns := w.patchable()
 	var patches []*sink.Write
 	for _, write := range writes {
-		if write.Rule == sink.Blind && write.Changed != 0 && write.Changed&^allowed == 0 && len(write.Row) <= patchRowBytes {
+		follows := write.Rule == sink.Blind || write.Rule == sink.Guarded && found[write].write
+		if follows && write.Changed != 0 && write.Changed&^allowed == 0 && len(write.Row) <= patchRowBytes {
 			patches, columns = append(patches, write), columns|write.Changed
 		} else {
 			others = append(others, write)
@@ -78,7 +80,8 @@ func (c *commit) sendMatching(ctx context.Context, rows int) error {
 
 // patchable returns the columns whose values pass through a VALUES table unaltered, and
 // those that a patch must always carry: the key, and what the server would set itself.
-// It allows none if one of the latter is not among the former.
+// It allows none if one of the latter is not among the former. Unique values are left
+// out, since rows that exchange theirs cannot be updated one after the other.
 func (w *writer) patchable() (allowed, always uint64) {
 	for i, column := range w.Shape.Columns {
 		own := w.def.Column(column.Name)
@@ -86,11 +89,11 @@ func (w *writer) patchable() (allowed, always uint64) {
 		needed := inKey || own != nil && own.OnUpdate != ""
 		integer := column.Kind == change.Int || column.Kind == change.Uint
 		plain := integer || column.Kind == change.Decimal || column.Kind >= change.Date && column.Kind <= change.Timestamp ||
-			column.Kind == change.Text && column.Charset == "utf8mb4"
+			column.Kind == change.Text && (column.Charset == "utf8mb4" || column.Charset == "utf8mb3")
 		if needed && (i >= 64 || !plain) || inKey && !integer {
 			return 0, 0
 		}
-		if plain {
+		if plain && (needed || !w.inUniqueKey(column.Name)) {
 			allowed |= 1 << i
 		}
 		if needed {
@@ -98,6 +101,10 @@ func (w *writer) patchable() (allowed, always uint64) {
 		}
 	}
 	return allowed, always
+}
+
+func (w *writer) inUniqueKey(column string) bool {
+	return slices.ContainsFunc(w.def.Indexes, func(x schema.Index) bool { return x.Unique && x.Covers(column) })
 }
 
 // patchTail returns which of the columns are sent, and what follows their rows in the
