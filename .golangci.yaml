@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errcheck
     - errorlint
@@ -25,6 +26,16 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    depguard:
+      rules:
+        adapters:
+          files: ["**/internal/engine/*.go", "**/internal/node/*.go", "**/verify/*.go", "**/election/*.go", "!$test"]
+          deny:
+            - {pkg: syncer/source/, desc: &adapters cmd/syncer hands in the adapters that internal/ends chooses}
+            - {pkg: syncer/sink/mysql, desc: *adapters}
+            - {pkg: syncer/sink/kafka, desc: *adapters}
+            - {pkg: syncer/sink/elastic, desc: *adapters}
+            - {pkg: syncer/internal/ends, desc: *adapters}
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:

@@ -3,7 +3,7 @@ package cutover
 import (
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"syncer/internal/fault"
 )
@@ -64,6 +64,16 @@ func Skippable() (names []string) {
 	return names
 }
 
+// CheckSkips refuses a name that is not among those of the gates that can be skipped.
+func CheckSkips(skip, skippable []string) error {
+	for _, name := range skip {
+		if !slices.Contains(skippable, name) {
+			return fmt.Errorf("%q is not a gate that can be skipped; those are %s", name, strings.Join(skippable, ", "))
+		}
+	}
+	return nil
+}
+
 // Verdict is what a gate comes to.
 type Verdict string
 
@@ -83,6 +93,24 @@ type Gate struct {
 	Problems []fault.Problem `json:"problems"`
 }
 
+// NewGate judges a gate by its problems. Passed is the reason to give if it has none.
+func NewGate(name Name, passed string, problems []fault.Problem, skip []string) Gate {
+	switch {
+	case len(problems) == 0:
+		return Gate{name, Passed, passed, []fault.Problem{}}
+	case slices.Contains(skip, string(name)):
+		return Gate{name, Skipped, problems[0].What, problems}
+	}
+	return Gate{name, Failed, problems[0].What, problems}
+}
+
+func (r rule) judge(problems []fault.Problem, skip []string) Gate {
+	if r.needed {
+		skip = nil
+	}
+	return NewGate(r.name, r.passed, problems, skip)
+}
+
 // Findings are the problems that stand in the way of each gate.
 type Findings map[Name][]fault.Problem
 
@@ -92,57 +120,20 @@ func (f Findings) Add(gate Name, problems ...fault.Problem) { f[gate] = append(f
 // Judge returns every gate of a switch to a side, and the names of those that stop it.
 func (f Findings) Judge(to Side, skip []string) (gates []Gate, failed []string) {
 	for _, r := range rules {
-		gate := Gate{Name: r.name, Verdict: Passed, Reason: r.passed, Problems: []fault.Problem{}}
-		switch problems := f[r.name]; {
-		case r.leaving && to == From:
-			gate.Reason = "it does not apply to a rollback"
-		case len(problems) > 0:
-			gate.Verdict, gate.Problems, gate.Reason = Skipped, problems, problems[0].Where+": "+problems[0].What
-			if r.needed || !slices.Contains(skip, string(r.name)) {
-				gate.Verdict, failed = Failed, append(failed, string(r.name))
-			}
+		gate := r.judge(f[r.name], skip)
+		if r.leaving && to == From {
+			gate = NewGate(r.name, "it does not apply to a rollback", nil, nil)
+		} else if gate.Verdict != Passed {
+			gate.Reason = gate.Problems[0].Where + ": " + gate.Reason
 		}
-		gates = append(gates, gate)
+		if gates = append(gates, gate); gate.Verdict == Failed {
+			failed = append(failed, string(r.name))
+		}
 	}
 	return gates, failed
 }
 
-// Progress is what a pipeline's own record says of its readiness, beside what its file asks for.
-type Progress struct {
-	Pipeline string
-	// Hindrance says why changes are not flowing; it is empty if they are.
-	Hindrance string
-
-	Steady, SteadyFor   time.Duration
-	Clean, CleanPasses  int
-	Differences         int64
-	SuspendedBy         string
-	UnfinishedUpstreams []string
-}
-
-// AddProgress records what a pipeline's progress leaves to be desired.
-func (f Findings) AddProgress(p Progress) {
-	add := func(gate Name, what, fix string) {
-		f.Add(gate, fault.Problem{Where: "pipeline " + p.Pipeline, What: what, Fix: fix})
-	}
-	if p.Hindrance != "" {
-		add(Streaming, p.Hindrance, "if it is paused or stopped, have it go on; `syncer wait "+p.Pipeline+"` returns once it has caught up")
-	}
-	if p.Steady < p.SteadyFor {
-		add(CaughtUp, fmt.Sprintf("it has been level for %s, and cutover.steady_for is %s", p.Steady.Truncate(time.Second), p.SteadyFor),
-			fmt.Sprintf("wait %s more; lag, a retry or a new difference starts the count again", p.SteadyFor-p.Steady.Truncate(time.Second)))
-	}
-	if p.Clean < p.CleanPasses {
-		add(Verified, fmt.Sprintf("the count of clean full passes in a row is %d, and cutover.clean_verifies is %d", p.Clean, p.CleanPasses),
-			"run `syncer verify "+p.Pipeline+"`")
-	}
-	if p.Differences > 0 {
-		add(Differences, fmt.Sprintf("%d differences are not mended", p.Differences), "run `syncer verify "+p.Pipeline+" --repair`")
-	}
-	if p.SuspendedBy != "" {
-		add(Differences, "repairs are suspended: "+p.SuspendedBy, "look at them with `syncer differences "+p.Pipeline+"`, and acknowledge them")
-	}
-	for _, other := range p.UnfinishedUpstreams {
-		add(Upstream, "pipeline "+other+" keeps its source's tables in step, and no fence stops a pipeline", "`syncer finish "+other+"` first")
-	}
+// Gate judges one of a switch's gates for another purpose than a switch.
+func (f Findings) Gate(name Name, skip []string) Gate {
+	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.name == name })].judge(f[name], skip)
 }

@@ -2,10 +2,8 @@ package reads
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"syncer/cutover"
@@ -62,20 +60,14 @@ func (s Situation) slower() string {
 
 // Judge returns every gate of a rise to a share, and whether they let it through.
 func (s Situation) Judge(percent int, skip []string) (gates []cutover.Gate, open bool) {
-	open = true
-	add := func(name cutover.Name, passed string, problems ...fault.Problem) {
-		gate := cutover.Gate{Name: name, Verdict: cutover.Passed, Reason: passed, Problems: []fault.Problem{}}
-		if len(problems) > 0 && problems[0].What != "" {
-			gate.Verdict, gate.Reason, gate.Problems = cutover.Skipped, problems[0].What, problems
-			if name == cutover.Streaming || !slices.Contains(skip, string(name)) {
-				gate.Verdict, open = cutover.Failed, false
-			}
-		}
-		gates = append(gates, gate)
-	}
 	r, p := s.Record, s.Policy
-	own := func(what, fix string) fault.Problem {
-		return fault.Problem{Where: fmt.Sprintf("reads at %d%%", r.Percent), What: what, Fix: fix}
+	shared := func(name cutover.Name) { gates = append(gates, s.Found.Gate(name, skip)) }
+	own := func(name cutover.Name, passed, what, fix string) {
+		var problems []fault.Problem
+		if what != "" {
+			problems = []fault.Problem{{Where: fmt.Sprintf("reads at %d%%", r.Percent), What: what, Fix: fix}}
+		}
+		gates = append(gates, cutover.NewGate(name, passed, problems, skip))
 	}
 	var leap, early, few string
 	if percent > s.Next() {
@@ -87,18 +79,18 @@ func (s Situation) Judge(percent int, skip []string) (gates []cutover.Gate, open
 	if r.Percent > 0 && r.Evidence.Compared < int64(p.MinComparisons) {
 		few = fmt.Sprintf("%d reads were compared, and reads.min_comparisons is %d", r.Evidence.Compared, p.MinComparisons)
 	}
-	add(cutover.Streaming, "the copy is done and changes are flowing", s.Found[cutover.Streaming]...)
+	shared(cutover.Streaming)
 	if r.Percent == 0 {
-		add(cutover.CaughtUp, "the pipeline has been level with its source for long enough", s.Found[cutover.CaughtUp]...)
+		shared(cutover.CaughtUp)
 	}
-	add(cutover.Verified, "enough full passes in a row have found no difference", s.Found[cutover.Verified]...)
-	add(cutover.Differences, "no difference is open or awaits acknowledgement", s.Found[cutover.Differences]...)
-	add(Ladder, "no step is left out", own(leap, "take one step at a time"))
-	add(Hold, "the level has held for long enough", own(early, "wait"))
-	add(Shadow, "shadow reads do not speak against the target",
-		own(cmp.Or(s.differing(), few), "see the applications' logs for differences; for more comparisons wait, or raise --shadow"))
-	add(Latency, "the target is not known to be too slow", own(s.slower(), "compare the indexes and the query plans of both sides"))
-	return gates, open
+	shared(cutover.Verified)
+	shared(cutover.Differences)
+	own(Ladder, "no step is left out", leap, "take one step at a time")
+	own(Hold, "the level has held for long enough", early, "wait")
+	own(Shadow, "shadow reads do not speak against the target",
+		cmp.Or(s.differing(), few), "see the applications' logs for differences; for more comparisons wait, or raise --shadow")
+	own(Latency, "the target is not known to be too slow", s.slower(), "compare the indexes and the query plans of both sides")
+	return gates, !slices.ContainsFunc(gates, func(g cutover.Gate) bool { return g.Verdict == cutover.Failed })
 }
 
 // Tend returns the setting that the ladder takes by itself, and why; the reason is
@@ -118,61 +110,4 @@ func (s Situation) Tend() (next Setting, reason string) {
 		return next, fmt.Sprintf("the gates at %d%% were open", s.Record.Percent)
 	}
 	return next, ""
-}
-
-// Order asks for a change. What it leaves out stays as it is.
-type Order struct {
-	// Percent of zero also ends shadow reads, unless ShadowPercent is given.
-	Percent       *int      `json:"percent,omitempty"`
-	Next          bool      `json:"next,omitempty"`
-	Auto          bool      `json:"auto,omitempty"`
-	Allow         *[]string `json:"allow,omitempty"`
-	ShadowPercent *float64  `json:"shadow_percent,omitempty"`
-	SkipGates     []string  `json:"skip_gates,omitempty"`
-}
-
-// Check refuses an order that makes no sense, whatever the state.
-func (o Order) Check() error {
-	switch {
-	case o.Percent != nil && (*o.Percent < 0 || *o.Percent > 100):
-		return errors.New("the share must be from 0 to 100")
-	case o.ShadowPercent != nil && !(*o.ShadowPercent >= 0 && *o.ShadowPercent <= 100):
-		return errors.New("the part of shadow reads must be from 0 to 100")
-	case o.Percent != nil && o.Next:
-		return errors.New("give a share or next, not both")
-	}
-	for _, gate := range o.SkipGates {
-		if !slices.Contains(Skippable(), gate) {
-			return fmt.Errorf("%q is not a gate that can be skipped; those are %s", gate, strings.Join(Skippable(), ", "))
-		}
-	}
-	return nil
-}
-
-// Obey returns the setting that an order asks for. Only a rise has gates to pass.
-func (s Situation) Obey(o Order) (next Setting, gates []cutover.Gate, open bool) {
-	next = s.Record.Setting
-	switch next.Auto = next.Auto || o.Auto; {
-	case o.Next:
-		next.Percent = s.Next()
-	case o.Percent != nil:
-		if next.Percent, next.Auto = *o.Percent, o.Auto; next.Percent == 0 {
-			next.ShadowPercent = 0
-		}
-	}
-	rise := next.Percent > s.Record.Percent
-	if (rise || o.Auto) && next.ShadowPercent == 0 {
-		next.ShadowPercent = s.Policy.ShadowPercent
-	}
-	if o.ShadowPercent != nil {
-		next.ShadowPercent = *o.ShadowPercent
-	}
-	if o.Allow != nil {
-		next.Allow = slices.Compact(slices.Sorted(slices.Values(*o.Allow)))
-	}
-	if !rise {
-		return next, nil, true
-	}
-	gates, open = s.Judge(next.Percent, o.SkipGates)
-	return next, gates, open
 }

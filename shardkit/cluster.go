@@ -30,25 +30,21 @@ const (
 type cluster struct {
 	pipelines []string // the pipeline's URL at each member
 	member    atomic.Int64
-	token     string
 	http      *http.Client
 }
 
-func newCluster(o Options) (*cluster, error) {
-	transport := &http.Transport{}
-	c := &cluster{http: &http.Client{Transport: transport, Timeout: longPoll + answerWithin,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+func newCluster(o Options) (c *cluster, err error) {
+	var loaded *credentials.Credentials
 	if o.Credentials != "" {
-		loaded, err := credentials.Load(o.Credentials)
-		if err != nil {
+		if loaded, err = credentials.Load(o.Credentials); err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig, c.token = loaded.ClientTLS(), loaded.Token
 	}
+	c = &cluster{http: credentials.NewClient(loaded)}
+	c.http.Timeout = longPoll + answerWithin
 	for _, server := range o.Servers {
-		u, err := url.Parse(server)
-		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && (u.Scheme != "http" || o.Credentials != "") {
-			return nil, errors.New("a server must be a plain URL such as http://127.0.0.1:7420, and https if there are credentials")
+		if err := credentials.CheckServer(server, loaded); err != nil {
+			return nil, err
 		}
 		c.pipelines = append(c.pipelines, strings.TrimRight(server, "/")+"/v1/pipelines/"+url.PathEscape(o.Pipeline))
 	}
@@ -62,9 +58,6 @@ func (c *cluster) exchange(ctx context.Context, method, path string, body []byte
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, err

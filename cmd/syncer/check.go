@@ -26,7 +26,7 @@ func newCheckCommand() *cobra.Command {
 func runCheck(cmd *cobra.Command, args []string) error {
 	file, err := config.Load(args[0])
 	if err != nil {
-		return exitWith(exitUsage, err)
+		return err
 	}
 	found := preflight.Check(cmd.Context(), file)
 	if err := cmd.Context().Err(); err != nil {

@@ -37,13 +37,10 @@ func newDeadLettersCommand() *cobra.Command {
 
 func listLetters(cmd *cobra.Command, client *api.Client, name string) error {
 	found, err := client.DeadLetters(cmd.Context(), name)
-	if err == nil {
-		err = report(cmd, found, func(w io.Writer) { printLetters(w, found) })
+	if err != nil {
+		return err
 	}
-	if err == nil && len(found.Letters) > 0 {
-		return exitWith(exitNo, nil)
-	}
-	return err
+	return answer(cmd, found, len(found.Letters) > 0, func(w io.Writer) { printLetters(w, found) })
 }
 
 func printLetters(w io.Writer, found node.DeadLetters) {

@@ -32,14 +32,9 @@ func newDifferencesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := report(cmd, found, func(w io.Writer) { printFindings(w, found) }); err != nil {
-			return err
-		}
 		unmended := slices.ContainsFunc(found.Running, func(p verify.Report) bool { return p.Remaining() > 0 })
-		if v := found.Pipeline.Verification; unmended || v.Remaining > 0 || v.Suspended != "" {
-			return exitWith(exitNo, nil)
-		}
-		return nil
+		v := found.Pipeline.Verification
+		return answer(cmd, found, unmended || v.Remaining > 0 || v.Suspended != "", func(w io.Writer) { printFindings(w, found) })
 	})
 	cmd.Flags().BoolVar(&acknowledge, "acknowledge", false, "let automatic repair and switching go on, and thaw frozen rows")
 	return cmd

@@ -1,6 +1,14 @@
 package main
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"syncer/internal/config"
+	"syncer/internal/fault"
+)
 
 // Exit statuses other than success.
 const (
@@ -26,3 +34,23 @@ func (e exitError) Error() string {
 }
 
 func (e exitError) Unwrap() error { return e.err }
+
+// addExitStatus gives every error that a verb returns without a status the one of its kind.
+func addExitStatus(cmd *cobra.Command) {
+	run := cmd.RunE
+	if run == nil {
+		return
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch err := run(cmd, args); {
+		case err == nil || errors.As(err, new(exitError)):
+			return err
+		case errors.As(err, new(*config.Error)):
+			return exitWith(exitUsage, err)
+		case fault.IsTransient(err):
+			return exitWith(exitUnreachable, err)
+		default:
+			return exitWith(exitNo, err)
+		}
+	}
+}

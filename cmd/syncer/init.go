@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
 	"syncer/internal/starter"
 	"syncer/route"
@@ -43,9 +42,6 @@ func newInitCommand() *cobra.Command {
 			return exitWith(exitUsage, err)
 		}
 		text, err := starter.Write(cmd.Context(), source, request)
-		if fault.IsTransient(err) {
-			return exitWith(exitUnreachable, err)
-		}
 		if err == nil {
 			err = createFile(path, text)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncer/internal/config"
-	"syncer/internal/fault"
 	mysqlsink "syncer/sink/mysql"
 )
 
@@ -35,10 +34,7 @@ func newKeptCommand() *cobra.Command {
 			} else if within > 0 {
 				since = time.Now().Add(-within)
 			}
-			if err = printKept(cmd, p, table, since); fault.IsTransient(err) {
-				return exitWith(exitUnreachable, err)
-			}
-			return err
+			return printKept(cmd, p, table, since)
 		},
 	}
 	addJSONFlag(cmd)

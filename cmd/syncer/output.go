@@ -2,9 +2,8 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
-	"log/slog"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 )
@@ -28,24 +27,12 @@ func report[T any](cmd *cobra.Command, result T, text func(io.Writer)) error {
 	return encoder.Encode(result)
 }
 
-func addLogFlags(root *cobra.Command) {
-	root.PersistentFlags().String("log-level", "info", "least `level` logged: debug, info, warn or error")
-	root.PersistentFlags().String("log-format", "text", "`format` of the log on stderr: text or json")
-}
+func newColumns(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
-// newLogger returns the log that the command line asks for.
-func newLogger(cmd *cobra.Command) (*slog.Logger, error) {
-	var level slog.Level
-	if name := cmd.Flag("log-level").Value.String(); level.UnmarshalText([]byte(name)) != nil {
-		return nil, exitWith(exitUsage, fmt.Errorf("--log-level is %q; use debug, info, warn or error", name))
+// answer is report for a verb whose result can be a no, which then ends it with exitNo.
+func answer[T any](cmd *cobra.Command, result T, no bool, text func(io.Writer)) error {
+	if err := report(cmd, result, text); err != nil || !no {
+		return err
 	}
-	options := &slog.HandlerOptions{Level: level}
-	switch format := cmd.Flag("log-format").Value.String(); format {
-	case "text":
-		return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options)), nil
-	case "json":
-		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options)), nil
-	default:
-		return nil, exitWith(exitUsage, fmt.Errorf("--log-format is %q; use text or json", format))
-	}
+	return exitWith(exitNo, nil)
 }

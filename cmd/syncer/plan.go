@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncer/internal/config"
-	"syncer/internal/fault"
 	"syncer/internal/plan"
 )
 
@@ -34,19 +33,13 @@ func newPlanCommand() *cobra.Command {
 		}
 		file, err := config.Load(args[0])
 		if err != nil {
-			return exitWith(exitUsage, err)
+			return err
 		}
 		made, err := plan.Make(cmd.Context(), file, limits)
-		if fault.IsTransient(err) {
-			return exitWith(exitUnreachable, err)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = report(cmd, made, made.Print)
-		}
-		if err == nil && slices.ContainsFunc(made.Tables, func(t *plan.Table) bool { return t.Unroutable > 0 }) {
-			return exitWith(exitNo, nil)
-		}
-		return err
+		return answer(cmd, made, slices.ContainsFunc(made.Tables, func(t *plan.Table) bool { return t.Unroutable > 0 }), made.Print)
 	}
 	return cmd
 }

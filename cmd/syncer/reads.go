@@ -6,15 +6,11 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"syncer/internal/api"
-	"syncer/internal/brake"
-	"syncer/internal/config"
-	"syncer/internal/fault"
 	"syncer/internal/node"
 	"syncer/reads"
 )
@@ -83,39 +79,12 @@ func parseReadsOrder(words []string) (order reads.Order, err error) {
 	return order, nil
 }
 
-func workBrake(cmd *cobra.Command, path, name string, pull bool) error {
-	file, err := config.Load(path)
-	if err != nil {
-		return exitWith(exitUsage, err)
-	}
-	p, err := file.Migration(name)
-	if err != nil {
-		return exitWith(exitUsage, err)
-	}
-	primary, err := p.From.MySQL[0].Endpoint.Resolve(cmd.Context())
-	if err != nil {
-		return exitWith(exitUnreachable, err)
-	}
-	db := primary.Pool()
-	defer db.Close()
-	work, outcome := brake.Release, "the brake is released"
-	if pull {
-		work, outcome = brake.Pull, "the brake is pulled; within two seconds applications read only the side that takes writes"
-	}
-	if err := work(cmd.Context(), db, name); fault.IsTransient(err) {
-		return exitWith(exitUnreachable, err)
-	} else if err != nil {
-		return exitWith(exitNo, err)
-	}
-	return report(cmd, map[string]bool{"braked": pull}, func(w io.Writer) { fmt.Fprintf(w, "%s: %s\n", name, outcome) })
-}
-
 func printReads(w io.Writer, d node.Reads) {
 	if d.WritesTo == d.Target {
 		fmt.Fprintf(w, "%s: %s takes the writes and all reads\n", d.Pipeline, d.Target)
 		return
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newColumns(w)
 	line := func(shown bool, label, format string, args ...any) {
 		if shown {
 			fmt.Fprintf(table, "  %s\t%s\n", label, fmt.Sprintf(format, args...))
@@ -139,5 +108,5 @@ func printReads(w io.Writer, d node.Reads) {
 			line(true, "", "  fix: %s", problem.Fix)
 		}
 	}
-	_ = table.Flush()
+	table.Flush()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -69,4 +70,15 @@ func statusOf(err error) int {
 // reportOrder prints the pipeline's status under --json, and otherwise one line.
 func reportOrder(cmd *cobra.Command, status node.Status, outcome string) error {
 	return report(cmd, status, func(w io.Writer) { fmt.Fprintf(w, "%s: %s\n", status.Name, outcome) })
+}
+
+// order completes a verb that gives a pipeline an order without arguments, and prints what outcome makes of the status.
+func order(use, short string, give func(*api.Client, context.Context, string) (node.Status, error), outcome func(node.Status) string) *cobra.Command {
+	return remote(&cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}, func(cmd *cobra.Command, client *api.Client, args []string) error {
+		status, err := give(client, cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return reportOrder(cmd, status, outcome(status))
+	})
 }

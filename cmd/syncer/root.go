@@ -38,7 +38,7 @@ func newRoot(stdout, stderr io.Writer) *cobra.Command {
 	eachVerb(root, func(cmd *cobra.Command) {
 		addExamples(cmd)
 		addCompletion(cmd)
-		defaultToNo(cmd)
+		addExitStatus(cmd)
 	})
 	return root
 }
@@ -70,17 +70,4 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "syncer: %v\n", err)
 	}
 	return exit.status
-}
-
-// defaultToNo gives exitNo to every error that a verb returns without a status.
-func defaultToNo(cmd *cobra.Command) {
-	if run := cmd.RunE; run != nil {
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			err := run(cmd, args)
-			if err == nil || errors.As(err, new(exitError)) {
-				return err
-			}
-			return exitWith(exitNo, err)
-		}
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -161,10 +160,10 @@ func locateGene(layout *route.Layout, text string) (int, error) {
 }
 
 func (r routeResult) print(w io.Writer) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newColumns(w)
 	fmt.Fprintln(table, "KEY\tSHARD\tSERVER\tTABLE")
 	for _, p := range r.Routes {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%s.%s\n", p.Key, p.Shard, p.Address, p.Database, p.Table)
 	}
-	_ = table.Flush()
+	table.Flush()
 }

@@ -57,7 +57,7 @@ func runNode(cmd *cobra.Command, flags *runFlags, path string) (err error) {
 		return exitWith(exitUsage, err)
 	}
 	if s.file, err = config.Load(path); err != nil {
-		return exitWith(exitUsage, err)
+		return err
 	}
 	if flags.node != "" {
 		s.log = s.log.With("node", flags.node)
@@ -123,8 +123,6 @@ func (s *service) run(interrupt context.Context, listener net.Listener) error {
 		return exitWith(exitUnreachable, errors.New("interrupted before every pipeline had caught up"))
 	case interrupt.Err() != nil:
 		return nil
-	case fault.IsTransient(err):
-		return exitWith(exitUnreachable, err)
 	default:
 		return err
 	}

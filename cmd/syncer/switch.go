@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,11 +27,7 @@ func newSwitchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = report(cmd, result, func(w io.Writer) { printSwitch(w, result, request) })
-		if err == nil && result.Failed() {
-			return exitWith(exitNo, nil)
-		}
-		return err
+		return answer(cmd, result, result.Failed(), func(w io.Writer) { printSwitch(w, result, request) })
 	})
 	cmd.Flags().StringVar(&request.To, "to", "", "the `store` that is to take writes")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show each gate, and change nothing")
@@ -61,46 +54,5 @@ func printSwitch(w io.Writer, r node.SwitchReport, request node.SwitchRequest) {
 	}[r.Outcome])
 	if r.Error != "" {
 		fmt.Fprintln(w, r.Error)
-	}
-}
-
-// printCutover adds to a pipeline's status what there is to say of its fences.
-func printCutover(w io.Writer, s node.Status) {
-	c := s.Cutover
-	if c.Armed || c.Switch > 0 {
-		fmt.Fprintf(w, "\nWrites go to %s", s.WritesTo)
-		if c.Switch > 0 {
-			fmt.Fprintf(w, " since %s", c.SwitchedAt.Format(time.RFC3339))
-		}
-		if !c.Armed {
-			fmt.Fprint(w, "; the fence is not armed")
-		} else if c.Refused != nil {
-			fmt.Fprintf(w, "; writes refused by the fence: %d", *c.Refused)
-		}
-		fmt.Fprintln(w, ".")
-	}
-	if c.DualWrites > 0 {
-		fmt.Fprintf(w, "Dual writes on the passive side: %d rows.\n", c.DualWrites)
-	}
-	if stray := c.LastStray; stray != nil {
-		fmt.Fprintf(w, "Stray writes on the passive side: %d rows, lately %s in %s at %s. `syncer kept` has what the repairs replaced.\n",
-			c.Strays, stray.Key, stray.Place, stray.At.Format(time.RFC3339))
-	}
-	if c.Error != "" {
-		fmt.Fprintln(w, "Cutover:", c.Error)
-	}
-}
-
-// freezeAt serves failure drills. Before the step that the file names, it removes
-// the file and stops the process until it is sent SIGCONT.
-func freezeAt(path string) func(cutover.Step) {
-	if path == "" {
-		return nil
-	}
-	return func(step cutover.Step) {
-		if named, err := os.ReadFile(path); err == nil && string(named) == string(step) && os.Remove(path) == nil {
-			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // A process may always signal itself.
-			time.Sleep(10 * time.Millisecond)              // Another thread may be the one to take the signal.
-		}
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -113,4 +114,23 @@ func (r reply) send(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.status)
 	_, _ = fmt.Fprintf(w, "%s\n", bytes.TrimSpace(r.body)) // It fails only if the client has gone.
+}
+
+// exchange sends a call and reads the whole reply.
+func exchange(ctx context.Context, client *http.Client, server string, c call) (reply, error) {
+	request, err := http.NewRequestWithContext(ctx, c.method, server+c.path, bytes.NewReader(c.body))
+	if err != nil {
+		return reply{}, err
+	}
+	request.Header.Set(userHeader, c.who)
+	if len(c.body) > 0 {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return reply{}, errors.Unwrap(err) // The callers name the server themselves.
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	return reply{response.StatusCode, body}, err
 }

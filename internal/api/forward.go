@@ -1,11 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"time"
@@ -98,33 +96,11 @@ func (s *Server) forward(ctx context.Context, leader election.Member, route rout
 			}
 		}()
 	}
-	answer, err := exchange(ctx, s.node.Cluster.PeerClient(), "http://"+leader.Address, c, "")
+	answer, err := exchange(ctx, s.node.Cluster.PeerClient(), "http://"+leader.Address, c)
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 		return notHere
 	} else if err != nil {
 		return failure(http.StatusServiceUnavailable, fmt.Sprintf("the leader, %s, gave no answer, so the outcome is unknown: %v", leader.ID, err))
 	}
 	return answer
-}
-
-// exchange sends a call and reads the whole reply.
-func exchange(ctx context.Context, client *http.Client, server string, c call, token string) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, c.method, server+c.path, bytes.NewReader(c.body))
-	if err != nil {
-		return reply{}, err
-	}
-	request.Header.Set(userHeader, c.who)
-	if len(c.body) > 0 {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return reply{}, errors.Unwrap(err) // The callers name the server themselves.
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
-	return reply{response.StatusCode, body}, err
 }

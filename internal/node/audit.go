@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"syncer/cutover"
 	"syncer/election"
 )
 
@@ -33,4 +34,14 @@ func (n *Node) enact(ctx context.Context, action election.Action, command electi
 func (r *runner) audit(ctx context.Context, who, verb, detail string) error {
 	_, err := r.node.enact(ctx, newAction(who, verb, r.pipeline.Name, detail), &election.Note{})
 	return err
+}
+
+// describeSkips ends an action's detail with the gates that were overruled.
+func describeSkips(gates []cutover.Gate) (text string) {
+	for _, gate := range gates {
+		if gate.Verdict == cutover.Skipped {
+			text += ", skipping " + string(gate.Name)
+		}
+	}
+	return text
 }

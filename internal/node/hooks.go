@@ -1,6 +1,10 @@
 package node
 
 import (
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
 	"context"
 	"fmt"
 	"sync"
@@ -44,17 +48,12 @@ func (r *runner) tendHooks(term context.Context) {
 	}
 }
 
+// tell calls one hook until it accepts or ctx ends.
 func (r *runner) tell(ctx context.Context, index int, notice Notice) {
-	for pauses := newBackoff(); ; {
-		err := callHook(ctx, r.pipeline.Cutover.Hooks[index], notice)
-		if err == nil || ctx.Err() != nil {
-			return
-		}
+	call := func() (struct{}, error) { return struct{}{}, callHook(ctx, r.pipeline.Cutover.Hooks[index], notice) }
+	_, _ = backoff.Retry(ctx, call, backoff.WithBackOff(newBackoff()), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
 		err = fmt.Errorf("cutover.hooks[%d] has not accepted switch %d: %w", index, notice.Switch, err)
 		r.cut.hooksFault.Store(&err)
 		r.log.Warn("trying a hook again", "error", err)
-		if !wake.After(ctx, pauses.NextBackOff()) {
-			return
-		}
-	}
+	}))
 }

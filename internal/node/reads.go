@@ -112,10 +112,5 @@ func describeSetting(s reads.Setting, gates []cutover.Gate) string {
 	if s.Auto {
 		parts = append(parts, "auto")
 	}
-	for _, gate := range gates {
-		if gate.Verdict == cutover.Skipped {
-			parts = append(parts, "skipping "+string(gate.Name))
-		}
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, ", ") + describeSkips(gates)
 }

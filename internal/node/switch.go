@@ -87,10 +87,8 @@ func (n *Node) Switch(ctx context.Context, who, name string, request SwitchReque
 }
 
 func (r *runner) side(request SwitchRequest) (cutover.Side, error) {
-	for _, gate := range request.SkipGates {
-		if !slices.Contains(cutover.Skippable(), gate) {
-			return 0, BadRequest{fmt.Errorf("%q is not a gate that can be skipped; those are %s", gate, strings.Join(cutover.Skippable(), ", "))}
-		}
+	if err := cutover.CheckSkips(request.SkipGates, cutover.Skippable()); err != nil {
+		return 0, BadRequest{err}
 	}
 	stores := []string{cutover.From: r.pipeline.From.Name, cutover.To: r.pipeline.To.Name}
 	side := slices.Index(stores, request.To)
@@ -101,13 +99,7 @@ func (r *runner) side(request SwitchRequest) (cutover.Side, error) {
 }
 
 func (r *runner) switchTo(ctx context.Context, who string, to cutover.Side, report *SwitchReport) error {
-	detail := "to " + r.store(to)
-	for _, gate := range report.Gates {
-		if gate.Verdict == cutover.Skipped {
-			detail += ", skipping " + string(gate.Name)
-		}
-	}
-	if err := r.audit(ctx, who, "switch", detail); err != nil {
+	if err := r.audit(ctx, who, "switch", "to "+r.store(to)+describeSkips(report.Gates)); err != nil {
 		return err
 	}
 	var pause time.Duration
