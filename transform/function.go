@@ -105,15 +105,17 @@ func timeField(from, to int) overload {
 }
 
 func roundTo(n, places number) (number, error) {
-	if places.big != nil || places.small < 0 || places.small > maxScale {
+	to, whole := places.whole()
+	if !whole || to < 0 || to > maxScale {
 		return number{}, errPlaces
 	}
-	return n.round(int(places.small)), nil
+	return n.round(int(to)), nil
 }
 
 func substring(a []value) (value, error) {
-	start, length := a[1].number, a[2].number
-	if !bothSmall(start, length) || start.negative() || length.negative() {
+	start, wholeStart := a[1].number.whole()
+	length, wholeLength := a[2].number.whole()
+	if !wholeStart || !wholeLength || start < 0 || length < 0 {
 		return value{}, errPosition
 	}
 	skip := func(text []byte, characters int64) []byte {
@@ -123,8 +125,8 @@ func substring(a []value) (value, error) {
 		}
 		return text
 	}
-	text := skip(a[0].bytes, start.small)
-	return bytesValue(text[:len(text)-len(skip(text, length.small))]), nil
+	text := skip(a[0].bytes, start)
+	return bytesValue(text[:len(text)-len(skip(text, length))]), nil
 }
 
 func numberText(a []value) (value, error) {

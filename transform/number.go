@@ -1,13 +1,11 @@
 package transform
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"math"
 	"math/big"
 	"regexp"
-	"strconv"
 )
 
 // maxDigits bounds the work that a number in a row or a file can cause. The
@@ -22,15 +20,17 @@ var (
 )
 
 // number is an exact rational of any size, so nothing overflows or rounds unless
-// asked to. Invariant: big is nil exactly when the number is an int64.
+// asked to. Invariant: big is nil for every int64, and then scale is zero.
 type number struct {
-	small int64
-	big   *big.Rat // never modified
+	decimal
+	big *big.Rat // never modified; where it is set, decimal is zero
 }
 
+func integer(n int64) number { return number{decimal: decimal{small: n}} }
+
 func parseNumber(text []byte) (number, error) {
-	if n, ok := parseShort(text); ok {
-		return n, nil
+	if d, ok := parseDecimal(text); ok {
+		return number{decimal: d}, nil
 	}
 	if len(text) <= maxDigits && numberForm.Match(text) {
 		if r, ok := new(big.Rat).SetString(string(text)); ok {
@@ -40,24 +40,9 @@ func parseNumber(text []byte) (number, error) {
 	return number{}, errNotNumber
 }
 
-// parseShort is the quick way for integers and decimals whose digits fit an int64.
-func parseShort(text []byte) (number, bool) {
-	const longest = len("-9223372036854775808")
-	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
-	if len(text) > longest || len(fraction) > 18 || bytes.ContainsAny(fraction, "+-") {
-		return number{}, false
-	}
-	n, err := strconv.ParseInt(string(whole)+string(fraction), 10, 64)
-	unit := int64(math.Pow10(len(fraction)))
-	if n%unit == 0 {
-		return number{small: n / unit}, err == nil
-	}
-	return number{big: big.NewRat(n, unit)}, err == nil
-}
-
 func fromRat(r *big.Rat) number {
 	if r.IsInt() && r.Num().IsInt64() {
-		return number{small: r.Num().Int64()}
+		return integer(r.Num().Int64())
 	}
 	return number{big: r}
 }
@@ -66,54 +51,58 @@ func (a number) rat() *big.Rat {
 	if a.big != nil {
 		return a.big
 	}
-	return new(big.Rat).SetInt64(a.small)
+	return big.NewRat(a.small, tens[a.scale])
 }
 
-func bothSmall(a, b number) bool { return a.big == nil && b.big == nil }
+// whole returns the number as an int64, if it is one.
+func (a number) whole() (int64, bool) { return a.small, a.big == nil && a.scale == 0 }
+
+// combine works out an operation in 64 bits if it can, and otherwise in as many as it takes.
+func combine(a, b number, quick func(a, b decimal) (decimal, bool), exact func(z, a, b *big.Rat) *big.Rat) number {
+	if a.big == nil && b.big == nil {
+		if d, ok := quick(a.decimal, b.decimal); ok {
+			return number{decimal: d}
+		}
+	}
+	return fromRat(exact(new(big.Rat), a.rat(), b.rat()))
+}
 
 func (a number) compare(b number) int {
-	if bothSmall(a, b) {
-		return cmp.Compare(a.small, b.small)
+	if a.big == nil && b.big != nil && b.big.IsInt() {
+		return -b.big.Sign() // It is beyond any decimal.
+	}
+	if x, y, _, ok := align(a.decimal, b.decimal); ok && a.big == nil && b.big == nil {
+		return cmp.Compare(x, y)
 	}
 	return a.rat().Cmp(b.rat())
 }
 
 func (a number) negative() bool { return a.small < 0 || a.big != nil && a.big.Sign() < 0 }
 
-func (a number) add(b number) number {
-	if sum := a.small + b.small; bothSmall(a, b) && (sum > a.small) == (b.small > 0) {
-		return number{small: sum}
-	}
-	return fromRat(new(big.Rat).Add(a.rat(), b.rat()))
-}
+func (a number) add(b number) number { return combine(a, b, decimal.add, (*big.Rat).Add) }
 
 func (a number) negate() number {
 	if a.big == nil && a.small != math.MinInt64 {
-		return number{small: -a.small}
+		return number{decimal: decimal{-a.small, a.scale}}
 	}
 	return fromRat(new(big.Rat).Neg(a.rat()))
 }
 
 func (a number) subtract(b number) number { return a.add(b.negate()) }
 
-func (a number) multiply(b number) number {
-	if bothSmall(a, b) && a.small == int64(int32(a.small)) && b.small == int64(int32(b.small)) {
-		return number{small: a.small * b.small}
-	}
-	return fromRat(new(big.Rat).Mul(a.rat(), b.rat()))
-}
+func (a number) multiply(b number) number { return combine(a, b, decimal.multiply, (*big.Rat).Mul) }
 
 func (a number) divide(b number) (number, error) {
 	if b == (number{}) {
 		return number{}, errDivision
 	}
-	return fromRat(new(big.Rat).Quo(a.rat(), b.rat())), nil
+	return combine(a, b, decimal.divide, (*big.Rat).Quo), nil
 }
 
 // remainder has the sign of a, as in MySQL.
 func (a number) remainder(b number) (number, error) {
-	if bothSmall(a, b) && b.small != 0 {
-		return number{small: a.small % b.small}, nil
+	if x, y, scale, ok := align(a.decimal, b.decimal); ok && a.big == nil && y != 0 {
+		return number{decimal: trimmed(x%y, scale)}, nil
 	}
 	quotient, err := a.divide(b)
 	return a.subtract(quotient.truncate().multiply(b)), err
@@ -128,7 +117,10 @@ func (a number) abs() number {
 
 func (a number) floor() number {
 	if a.big == nil {
-		return a
+		if a.scale > 0 && a.small < 0 {
+			return integer(a.small/tens[a.scale] - 1)
+		}
+		return integer(a.small / tens[a.scale])
 	}
 	return fromRat(new(big.Rat).SetInt(new(big.Int).Div(a.big.Num(), a.big.Denom())))
 }
@@ -145,28 +137,24 @@ func (a number) truncate() number {
 // round takes halves away from zero, as MySQL does for exact numbers.
 func (a number) round(places int) number {
 	if a.big == nil {
-		return a
+		return number{decimal: a.decimal.round(places)}
 	}
-	text := a.big.FloatString(places)
-	if n, ok := parseShort([]byte(text)); ok {
-		return n
-	}
-	r, _ := new(big.Rat).SetString(text)
+	r, _ := new(big.Rat).SetString(a.big.FloatString(places))
 	return fromRat(r)
 }
 
 // places returns how many decimal places the number needs, if finitely many.
 func (a number) places() (n int, finite bool) {
 	if a.big == nil {
-		return 0, true
+		return a.scale, true
 	}
 	return a.big.FloatPrec()
 }
 
 // append spells the number with at least as many places as it needs.
 func (a number) append(dst []byte, places int) []byte {
-	if a.big == nil && places == 0 {
-		return strconv.AppendInt(dst, a.small, 10)
+	if a.big == nil {
+		return a.decimal.append(dst, places)
 	}
-	return append(dst, a.rat().FloatString(places)...)
+	return append(dst, a.big.FloatString(places)...)
 }

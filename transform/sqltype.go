@@ -68,7 +68,7 @@ type sqlType struct {
 	text        string // as SHOW CREATE TABLE spells it, without NOT NULL
 	notNull     bool
 	scale       int
-	least, most number // the range of an integer or a DECIMAL
+	least, most number // the range of an integer, or of the whole part of a DECIMAL
 }
 
 func parseSQLType(text string) (*sqlType, error) {
@@ -101,12 +101,12 @@ func parseSQLType(text string) (*sqlType, error) {
 
 	switch {
 	case unsigned:
-		t.kind, t.text, t.most = change.Uint, name+" unsigned", power(2, t.size).subtract(number{small: 1})
+		t.kind, t.text, t.most = change.Uint, name+" unsigned", power(2, t.size).subtract(integer(1))
 	case f.kind == change.Int:
-		t.least, t.most = power(2, t.size-1).negate(), power(2, t.size-1).subtract(number{small: 1})
+		t.least, t.most = power(2, t.size-1).negate(), power(2, t.size-1).subtract(integer(1))
 	case f.kind == change.Decimal:
 		t.text = fmt.Sprintf("%s(%d,%d)", name, t.size, t.scale)
-		t.most, _ = power(10, t.size).subtract(number{small: 1}).divide(power(10, t.scale))
+		t.most = power(10, t.size-t.scale).subtract(integer(1))
 		t.least = t.most.negate()
 	case f.maxSize > 0 && t.size > 0:
 		t.text = fmt.Sprintf("%s(%d)", name, t.size)
@@ -164,7 +164,7 @@ func (t *sqlType) spellNumber(dst []byte, n number) ([]byte, error) {
 	if places, finite := n.places(); !finite || places > t.scale {
 		return nil, t.misfit(fmt.Sprintf("has more than %d decimal places, and needs round()", t.scale))
 	}
-	if n.compare(t.least) < 0 || n.compare(t.most) > 0 {
+	if whole := n.truncate(); whole.compare(t.least) < 0 || whole.compare(t.most) > 0 {
 		return nil, t.misfit("is out of range")
 	}
 	return n.append(dst, t.scale), nil

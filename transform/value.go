@@ -34,7 +34,7 @@ type value struct {
 }
 
 func numberValue(n number) value { return value{valid: true, number: n} }
-func intValue(n int64) value     { return numberValue(number{small: n}) }
+func intValue(n int64) value     { return numberValue(integer(n)) }
 func bytesValue(b []byte) value  { return value{valid: true, bytes: b} }
 
 func boolValue(b bool) value {

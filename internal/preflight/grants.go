@@ -14,7 +14,8 @@ type grants []grant
 type grant struct {
 	revoked    bool // a database is excepted from a privilege on the whole server
 	privileges []string
-	on         place // an empty name stands for *
+	on         place          // an empty name stands for *
+	pattern    *regexp.Regexp // its database, read as a LIKE pattern
 }
 
 // parseGrant reads a line of SHOW GRANTS. Grants of roles, on routines and on
@@ -33,7 +34,7 @@ func parseGrant(line string) grant {
 	if g.on.database = name(); !tokens.Accept(".") {
 		return grant{}
 	}
-	g.on.table = name()
+	g.on.table, g.pattern = name(), like(g.on.database)
 	for _, privilege := range privileges.List() {
 		g.privileges = append(g.privileges, privilege.Text(line))
 	}
@@ -53,7 +54,7 @@ func (gs grants) allow(privilege string, on place, wildcards bool) bool {
 			global = true
 		case on.database == "":
 		case g.on.table == "" && wildcards:
-			if like(g.on.database, on.database) {
+			if g.pattern.MatchString(on.database) {
 				return true
 			}
 		case g.on == on, g.on == place{database: on.database}:
@@ -65,11 +66,8 @@ func (gs grants) allow(privilege string, on place, wildcards bool) bool {
 
 var likeParts = regexp.MustCompile(`(?s)\\?.`)
 
-func like(pattern, name string) bool {
-	if pattern == name && !strings.Contains(pattern, `\`) {
-		return true
-	}
-	expression := likeParts.ReplaceAllStringFunc(pattern, func(part string) string {
+func like(pattern string) *regexp.Regexp {
+	expression := likeParts.ReplaceAllStringFunc(strings.ToValidUTF8(pattern, "_"), func(part string) string {
 		switch part {
 		case "%":
 			return ".*"
@@ -80,6 +78,5 @@ func like(pattern, name string) bool {
 		}
 		return regexp.QuoteMeta(strings.TrimPrefix(part, `\`))
 	})
-	matched, _ := regexp.MatchString("(?s)^"+expression+"$", name)
-	return matched
+	return regexp.MustCompile("(?s)^" + expression + "$")
 }

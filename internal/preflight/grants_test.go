@@ -17,7 +17,7 @@ func TestLikeAgreesWithTheServer(t *testing.T) {
 		if err := db.QueryRowContext(t.Context(), "SELECT ? LIKE ? COLLATE utf8mb4_0900_bin", name, pattern).Scan(&want); err != nil {
 			rt.Fatal(err)
 		}
-		if like(pattern, name) != want {
+		if like(pattern).MatchString(name) != want {
 			rt.Errorf("the server says %t", want)
 		}
 	})

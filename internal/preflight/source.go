@@ -29,6 +29,7 @@ func (j *judgement) sourceTables(f flow) *schema.Table {
 	level := j.leniency(f)
 	upstream, fed := j.upstream(f)
 	var model shard
+	absences := map[shard]flaw{} // by database, since only the first of each is told
 	for _, s := range j.shards(f.pipeline.From, f.table.Name) {
 		// What the account may not read it may not see either, and the privilege is reported already.
 		if !s.server.known() || !s.server.may("SELECT", s.place) {
@@ -41,7 +42,11 @@ func (j *judgement) sourceTables(f flow) *schema.Table {
 		case t == nil && model.server != nil:
 			report(flaw{"it does not exist", "correct the layout of " + f.table.Name + ", or create the table"})
 		case t == nil:
-			report(absent(s))
+			database := shard{place{database: s.database}, s.server}
+			if _, known := absences[database]; !known {
+				absences[database] = absent(s)
+			}
+			report(absences[database])
 		case t.def == nil:
 			report(undefined(t))
 		default:

@@ -14,6 +14,7 @@ import (
 // or nil if that is unknown; read holds every table that the pipeline reads.
 func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]bool) {
 	p := f.pipeline
+	now := note{layout: p.LayoutPrint(f.table), transform: f.table.Transform.Fingerprint()}
 	for _, s := range j.moving(p, p.To, f.table) {
 		if !s.server.known() {
 			continue
@@ -27,7 +28,7 @@ func (j *judgement) targetTables(f flow, want *schema.Table, read map[identity]b
 			report(flaw{fmt.Sprintf("it is a source table of pipeline %s: both stores lead to it, on the server with UUID %s", p.Name, s.identity().server),
 				"write to another database or other table names; a server cloned from the source needs a new auto.cnf"})
 		case s.begun(p, f.table.Name):
-			if flaws := redefined(f, s); flaws != nil {
+			if flaws := redefined(f, s, now); flaws != nil {
 				j.about(stop, "pipeline "+p.Name, "table", f.table.Name)(flaws...)
 			} else if t == nil && s.server.may("SELECT", s.place) {
 				j.about(warning, scope(p.To), "table", s.String())(flaw{"it does not exist, though its copy has begun",
@@ -146,17 +147,17 @@ func misfits(s shard, have, want *schema.Table) (flaws []flaw) {
 }
 
 // redefined finds where the file no longer agrees with the rows that a copy has
-// put in a shard's database.
-func redefined(f flow, s shard) []flaw {
+// put in a shard's database. Now is the note that a copy would make now.
+func redefined(f flow, s shard, now note) []flaw {
 	p := f.pipeline
 	n := s.server.begun[copyOf{p.Name, s.database, f.table.Name}]
 	switch {
 	case p.From.MySQL == nil || s.server.tables[s.server.key(place{s.database, n.sample})] == nil:
 		return nil
-	case n.layout != p.LayoutPrint(f.table):
+	case n.layout != now.layout:
 		return []flaw{{"its layout or databases differ from those that its rows in the target were placed by, so the pipeline will stop",
 			"put the earlier layout back, or drop its shard tables in the target to have them copied by the new one"}}
-	case n.transform != f.table.Transform.Fingerprint():
+	case n.transform != now.transform:
 		return []flaw{{"its columns or filter differ from those that its rows in the target were made with, so the pipeline will stop",
 			fmt.Sprintf("put the earlier ones back, or once it runs, rewrite the rows with `syncer recopy %s %s`", p.Name, f.table.Name)}}
 	}
