@@ -106,3 +106,11 @@ func (r Row) StartsWhole() bool {
 	var length [8]byte
 	return copy(length[:width], r[1:]) == width && binary.LittleEndian.Uint64(length[:]) <= uint64(len(r)-1-width)
 }
+
+// Size returns the bytes in some rows.
+func Size(rows []Row) (bytes int) {
+	for _, row := range rows {
+		bytes += len(row)
+	}
+	return bytes
+}

@@ -7,25 +7,27 @@ import (
 	"slices"
 	"time"
 
+	"syncer/internal/engine/notes"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 	"syncer/position"
 	"syncer/schema"
+	"syncer/source"
 )
 
 // requireEmpty refuses to begin a table in a database where it has rows that the
 // pipeline did not put there.
-func (f *Flow) requireEmpty(ctx context.Context, t *table, memories []memory) error {
+func (f *Flow) requireEmpty(ctx context.Context, t *table, memories []notes.Memory) error {
 	if f.cfg.Pipeline.DualWrite {
 		return nil
 	}
-	var readers readerSet
-	defer readers.close()
+	var readers source.Readers
+	defer readers.Close()
 	for i, shard := range t.shards {
-		if m := memories[shard.Database]; m.note != nil || !m.tables[shard.Table] || f.lanes[shard.Database].Open == nil {
+		if m := memories[shard.Database]; m.Note != nil || !m.Tables[shard.Table] || f.lanes[shard.Database].Open == nil {
 			continue
 		}
-		reader, err := readers.get(ctx, &f.lanes[shard.Database].Open)
+		reader, err := readers.Get(ctx, &f.lanes[shard.Database].Open)
 		if err != nil {
 			return err
 		}
@@ -58,8 +60,8 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 	if len(tables) == 0 {
 		return nil, nil
 	}
-	var readers readerSet
-	defer readers.close()
+	var readers source.Readers
+	defer readers.Close()
 	defs, err := f.awaitDefinitions(ctx, &readers, tables)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 	}
 	for i, t := range tables {
 		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes[0].Open == nil
-		t.note = tableNote{Begun: f.epoch, Since: since, Unasked: t.note.Unasked, Recopy: f.cfg.Orders.Recopy[t.name],
+		t.note = notes.Table{Begun: f.epoch, Since: since, Unasked: t.note.Unasked, Recopy: f.cfg.Orders.Recopy[t.name],
 			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint(), Indexes: t.ddl.Indexing.Fingerprint()}
 		t.sweep.Done = !sweep
 		f.saveTable(t)
@@ -101,7 +103,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 var errNotYet = errors.New("upstream table does not exist yet")
 
 // awaitDefinitions reads the tables' definitions, once their upstream pipeline has made them.
-func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables []*table) ([][]*schema.Table, error) {
+func (f *Flow) awaitDefinitions(ctx context.Context, readers *source.Readers, tables []*table) ([][]*schema.Table, error) {
 	defer f.do(func() { f.awaiting = false })
 	defs := make([][]*schema.Table, 0, len(tables))
 	for len(defs) < len(tables) {
@@ -120,12 +122,12 @@ func (f *Flow) awaitDefinitions(ctx context.Context, readers *readerSet, tables 
 }
 
 // define returns the definitions of the table's source shards; nil for one that is known to be gone.
-func (f *Flow) define(ctx context.Context, readers *readerSet, t *table) (defs []*schema.Table, err error) {
+func (f *Flow) define(ctx context.Context, readers *source.Readers, t *table) (defs []*schema.Table, err error) {
 	if f.chain != nil {
 		return f.chain.define(ctx, t)
 	}
 	for _, o := range t.origins {
-		reader, err := readers.get(ctx, &o.stream.Open)
+		reader, err := readers.Get(ctx, &o.stream.Open)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,8 @@ import (
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/notes"
+	"syncer/internal/engine/place"
 	"syncer/position"
 	"syncer/schema"
 	"syncer/sink"
@@ -86,7 +88,7 @@ func (c *chain) attach(t *table, s *stream) {
 			source.Place{Database: db.Endpoint.Database(), Table: shard.Table}}
 		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: place, Of: t.name, Index: i}, stream: s})
 	}
-	t.copies[s] = &cursor{name: cursorName(copyJob(s.id), t.name)}
+	t.copies[s] = notes.NewCursor(notes.CopyJob(s.id), t.name)
 }
 
 func transformOf(p *config.Pipeline, table string) *transform.Transform {
@@ -171,16 +173,16 @@ func (c *chain) revision(ctx context.Context, s *stream, txn *change.Transaction
 
 // replace stages a change whose earlier row is not known, and so may be in any shard.
 func (s *stage) replace(p *plan, c *change.Change, ordinal int) error {
-	now, err := p.place(&s.scratch, c.After)
+	now, err := p.Place(&s.scratch, c.After)
 	if err != nil {
 		return err
 	}
 	for shard := range p.table.shards {
-		if now.row == nil || now.shard != shard && now.shard != everyShard {
-			s.moves = append(s.moves, move{p, c.Shard, ordinal, nil, placed{key: c.Replaces, shard: shard}})
+		if now.Row == nil || now.Shard != shard && now.Shard != place.EveryShard {
+			s.moves = append(s.moves, move{p, c.Shard, ordinal, nil, place.Placed{Key: c.Replaces, Shard: shard}})
 		}
 	}
-	if now.row != nil {
+	if now.Row != nil {
 		s.moves = append(s.moves, move{p, c.Shard, ordinal, nil, now})
 	}
 	return nil

@@ -15,14 +15,14 @@ import (
 type chainReader struct {
 	*chain
 	openerOf func(server *stream) *source.Opener
-	readers  readerSet
+	readers  source.Readers
 }
 
 func (c *chain) opener(of func(*stream) *source.Opener) source.Opener {
 	return func(context.Context) (source.Reader, error) { return &chainReader{chain: c, openerOf: of}, nil }
 }
 
-func (r *chainReader) Close() { r.readers.close() }
+func (r *chainReader) Close() { r.readers.Close() }
 
 // Await outlasts its limit. Whatever is in the topics has been read by the head of
 // the chain, or by an earlier flow there, and so was executed before this call.
@@ -50,7 +50,7 @@ func (r *chainReader) Await(ctx context.Context, _ position.Set, _ time.Duration
 }
 
 func (r *chainReader) awaitServer(ctx context.Context, server *stream, read position.Set) error {
-	reader, err := r.readers.get(ctx, r.openerOf(server))
+	reader, err := r.readers.Get(ctx, r.openerOf(server))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (r *chainReader) Executed(ctx context.Context) (position.Set, error) {
 
 func (r *chainReader) reach(ctx context.Context, at source.Place) (source.Reader, source.Place, error) {
 	site := r.sites[at]
-	reader, err := r.readers.get(ctx, r.openerOf(site.server))
+	reader, err := r.readers.Get(ctx, r.openerOf(site.server))
 	return reader, site.place, err
 }
 

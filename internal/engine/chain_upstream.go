@@ -6,6 +6,7 @@ import (
 
 	"syncer/internal/config"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/lag"
 	"syncer/internal/wake"
 	"syncer/position"
 )
@@ -119,9 +120,8 @@ func (f *Flow) originSchema(ctx context.Context, t *table) (record *ddl.Record, 
 
 // upstream is what the feeders say of themselves.
 type upstream struct {
-	lag  age           // of the oldest change that has yet to reach the topics
-	skew time.Duration // our clock minus that of an origin, which records are timed by
-	idle string        // for people, if a feeder is not running
+	lag.Upstream
+	idle string // for people, if a feeder is not running
 }
 
 // upstream is zero for a flow that has not started, or that reads MySQL.
@@ -135,13 +135,13 @@ func (f *Flow) upstream() (u upstream) {
 	for _, p := range feeders {
 		feeder := f.cfg.Upstream(p.Name)
 		if feeder == nil {
-			u.lag.unknown, u.idle = true, waitingFor(p)
+			u.Lag.Unknown, u.idle = true, waitingFor(p)
 			continue
 		}
-		lag := feeder.Status().LagSeconds
-		if u.lag.unknown = u.lag.unknown || lag == nil; lag != nil {
-			u.lag.duration = max(u.lag.duration, time.Duration(*lag*float64(time.Second)))
-			feeder.do(func() { u.skew = feeder.streams[0].watch.skew })
+		seconds := feeder.Status().LagSeconds
+		if u.Lag.Unknown = u.Lag.Unknown || seconds == nil; seconds != nil {
+			u.Lag.Duration = max(u.Lag.Duration, time.Duration(*seconds*float64(time.Second)))
+			feeder.do(func() { u.Skew = feeder.streams[0].watch.Skew })
 		}
 	}
 	return u

@@ -4,14 +4,19 @@ import (
 	"context"
 
 	"syncer/change"
+	"syncer/internal/engine/notes"
+	"syncer/internal/engine/place"
 	"syncer/sink"
 	"syncer/source"
 )
 
-// A chunk is at most this many rows and about this many bytes.
 const (
-	chunkRows  = 32768
-	chunkBytes = 6 << 20
+	// A chunk is at most this many rows and about this many bytes.
+	chunkRows      = 32768
+	chunkBytes     = 6 << 20
+	firstChunkRows = 1024
+	// chunkAim is lower, since rows beyond chunkBytes are read and thrown away.
+	chunkAim = chunkBytes * 3 / 4
 )
 
 // copyFrom copies the rows that one source server held when each table began.
@@ -23,7 +28,8 @@ func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
 		if err := f.when(ctx, func() bool { return t.sweep.Done }, nil); err != nil {
 			return err
 		}
-		c := copier{flow: f, table: t, stream: s, cursor: t.copies[s], origins: t.originsOn(s), limit: firstChunkRows}
+		c := copier{flow: f, table: t, stream: s, cursor: t.copies[s], origins: t.originsOn(s),
+			portion: source.Portion{Rows: firstChunkRows, Most: chunkRows, Bytes: chunkAim}}
 		if err := c.run(ctx); err != nil {
 			return err
 		}
@@ -31,32 +37,29 @@ func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
 	return nil
 }
 
-// firstChunkRows is small because nothing is known yet of the size of the rows.
-const firstChunkRows = 1024
-
 // copier walks one table's shards on one server. It alone changes its cursor, so
 // it may read that outside the monitor.
 type copier struct {
 	flow    *Flow
 	table   *table
 	stream  *stream
-	cursor  *cursor
+	cursor  *notes.Cursor
 	origins []*origin
 
-	limit int // rows to ask for next
+	portion source.Portion
 	// through is the current shard's last key when this flow first read it. Later
 	// keys come by the stream, so the copy ends however fast the table grows.
 	through change.Row
 }
 
 func (c *copier) run(ctx context.Context) error {
-	var readers readerSet
-	defer readers.close()
+	var readers source.Readers
+	defer readers.Close()
 	for rows := 0; !c.cursor.Done; {
-		if err := c.flow.rest(ctx, "copy from "+c.stream.Name, rows, readers.close); err != nil {
+		if err := c.flow.rest(ctx, "copy from "+c.stream.Name, rows, readers.Close); err != nil {
 			return err
 		}
-		reader, err := readers.get(ctx, &c.stream.OpenBulk)
+		reader, err := readers.Get(ctx, &c.stream.OpenBulk)
 		if err != nil {
 			return err
 		}
@@ -95,7 +98,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 				return err
 			}
 		}
-		limit := f.pacer.Step(c.limit)
+		limit := f.pacer.Step(c.portion.Rows)
 		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes / c.table.copiesOfRow()})
 		return err
 	}
@@ -107,7 +110,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 		if c.through = nil; more {
 			last, c.through = shape.AppendKey(nil, rows[len(rows)-1]), through
 		}
-		c.cursor.advance(len(rows), last, more, len(c.origins))
+		c.cursor.Advance(len(rows), last, more, len(c.origins))
 		f.saveCursor(c.cursor)
 		f.cfg.Counters.Copied.Add(int64(len(rows)))
 		return nil
@@ -115,8 +118,8 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 	if _, err := f.through(ctx, w); err != nil {
 		return 0, err
 	}
-	size := totalBytes(rows)
-	c.limit = nextLimit(c.limit, len(rows), size+surplus(c.table.copiesOfRow(), len(rows), size))
+	size := change.Size(rows)
+	c.portion.Saw(len(rows), size+place.Surplus(c.table.copiesOfRow(), len(rows), size))
 	return len(rows), nil
 }
 
@@ -139,27 +142,11 @@ func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touc
 			}
 		}
 		if err := f.staged.add(p, o.Index, 0, nil, row); err != nil {
-			return f.misfit(p, row, "in "+o.String(), err)
+			return p.Misfit(row, "in "+o.String(), err)
 		}
 	}
 	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane, int) bool { return true })
 	return nil
-}
-
-// nextLimit returns how many rows to ask for after some came to that many bytes.
-// It aims below chunkBytes, since rows beyond that are read and thrown away.
-func nextLimit(limit, rows, bytes int) int {
-	if bytes == 0 {
-		return limit
-	}
-	return max(1, min(chunkRows, 4*limit, rows*(chunkBytes*3/4)/bytes))
-}
-
-func totalBytes(rows []change.Row) (n int) {
-	for _, row := range rows {
-		n += len(row)
-	}
-	return n
 }
 
 // rest waits until the copy policy allows more bulk reading after that many rows.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"syncer/internal/engine/lag"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 	"syncer/sink"
@@ -29,7 +30,7 @@ func (f *Flow) noteDoubts(l *lane, settles uint64, receipt sink.Receipt) error {
 		l.lastDoubt = receipt.Number
 	}
 	if l.lastDoubt > l.settled {
-		l.doubtedAt = earliest(l.doubtedAt, time.Now())
+		l.doubtedAt = lag.Earliest(l.doubtedAt, time.Now())
 	}
 	for _, d := range receipt.Doubts {
 		if d.Rival == "" {
@@ -50,7 +51,7 @@ func (l *lane) inDoubt() bool { return l.lastDoubt > l.settled }
 // repairDoubts works off the doubts that the lanes have stored.
 func (f *Flow) repairDoubts(ctx context.Context) error {
 	r := repairer{flow: f}
-	defer r.readers.close()
+	defer r.readers.Close()
 	for {
 		var lanes []*lane
 		err := f.when(ctx, func() bool { return slices.ContainsFunc(f.lanes, (*lane).inDoubt) }, func() {

@@ -8,8 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"syncer/change"
+	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
+	"syncer/internal/wake"
 )
 
 // Flow is one attempt at running a pipeline, under one epoch. It never recovers
@@ -31,10 +33,10 @@ type Flow struct {
 	streams    []*stream
 	lanes      []*lane
 	tables     []*table
-	broadcasts broadcasts
+	broadcasts place.Broadcasts
 
 	// The monitor guards all that follows, and what may change in streams, lanes and tables.
-	monitor
+	monitor  wake.Monitor
 	started  bool
 	awaiting bool // for upstream tables
 	// frozen keeps every row out of the lanes while a statement is carried out.
@@ -43,7 +45,7 @@ type Flow struct {
 	plans    map[*change.Table]*plan
 	staged   stage
 	account  account
-	copyRate rateMeter
+	copyRate pace.Meter
 }
 
 // New prepares an attempt. Nothing happens until Run.
@@ -133,4 +135,10 @@ func (f *Flow) at(p Point) {
 	if f.cfg.At != nil {
 		f.cfg.At(p)
 	}
+}
+
+func (f *Flow) do(act func()) { f.monitor.Do(act) }
+
+func (f *Flow) when(ctx context.Context, ready func() bool, act func()) error {
+	return f.monitor.When(ctx, ready, act)
 }

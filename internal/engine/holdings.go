@@ -41,7 +41,7 @@ func (h *holdings) found(origin int, shape *change.Table, rows []change.Row) {
 		key := string(shape.AppendKey(nil, row))
 		h.read[key] = replaceHolder(h.read[key], holder{origin, shape, row})
 	}
-	h.bytes += totalBytes(rows)
+	h.bytes += change.Size(rows)
 }
 
 func (h *holdings) touched(origin int, shape *change.Table, key, row change.Row) int {

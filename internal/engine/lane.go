@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"syncer/internal/engine/lag"
 	"syncer/position"
 	"syncer/sink"
 )
@@ -37,7 +38,7 @@ type lane struct {
 }
 
 // holds notes that the open batch has a change that was committed at that time.
-func (l *lane) holds(committed time.Time) { l.openSince = earliest(l.openSince, committed) }
+func (l *lane) holds(committed time.Time) { l.openSince = lag.Earliest(l.openSince, committed) }
 
 func (l *lane) due() bool { return l.urgent || !l.open.Empty() }
 
@@ -136,12 +137,4 @@ func (f *Flow) drain(ctx context.Context) error {
 		}
 		return true
 	}, nil)
-}
-
-// earliest returns the earlier time, where zero stands for none.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"syncer/internal/engine/lag"
+	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 	"syncer/sink"
@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	movePoll = 100 * time.Millisecond
-	// firstRepairKeys is small because nothing is known yet of the size of the rows.
+	movePoll        = 100 * time.Millisecond
 	firstRepairKeys = 64
 	// repairBytes bounds the rows of one window, which may be far larger than those of the last.
 	repairBytes = 2 * chunkBytes
@@ -25,31 +24,26 @@ const (
 // repairer makes keys in the target what the origin holds, through the lanes. It
 // is for one goroutine.
 type repairer struct {
-	flow    *Flow
-	readers readerSet
-	limits  map[*table]int // keys for the next window
+	flow     *Flow
+	readers  source.Readers
+	portions map[*table]*source.Portion
 }
 
 // repair returns once the write that mends each doubt is in its lane.
 func (r *repairer) repair(ctx context.Context, t *table, doubts []sink.Doubt) error {
-	if r.limits == nil {
-		r.limits = map[*table]int{}
+	if r.portions == nil {
+		r.portions = map[*table]*source.Portion{}
 	}
-	for len(doubts) > 0 {
-		limit := cmp.Or(r.limits[t], firstRepairKeys)
-		n := min(limit, len(doubts))
-		size, err := r.settle(ctx, t, doubts[:n])
-		if errors.Is(err, source.ErrTooLarge) {
-			r.limits[t] = max(n/8, 1)
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		r.limits[t], doubts = nextLimit(limit, n, size), doubts[n:]
-		r.flow.cfg.Counters.Repairs.Add(int64(n))
+	if r.portions[t] == nil {
+		r.portions[t] = &source.Portion{Rows: firstRepairKeys, Most: chunkRows, Bytes: chunkAim}
 	}
-	return nil
+	return source.TakeAll(r.portions[t], doubts, func(some []sink.Doubt) (int, error) {
+		size, err := r.settle(ctx, t, some)
+		if err == nil {
+			r.flow.cfg.Counters.Repairs.Add(int64(len(some)))
+		}
+		return size, err
+	})
 }
 
 // settle tries windows until one source shard or none holds each key. It returns
@@ -62,7 +56,7 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 		var conflict error
 		w := &window{table: t, views: map[*stream]source.Reader{}, touched: held.touched}
 		for s := range t.copies {
-			if w.views[s], err = r.readers.get(ctx, &s.Open); err != nil {
+			if w.views[s], err = r.readers.Get(ctx, &s.Open); err != nil {
 				return 0, err
 			}
 		}
@@ -78,7 +72,7 @@ func (r *repairer) settle(ctx context.Context, t *table, doubts []sink.Doubt) (s
 		if !ok {
 			continue
 		}
-		if contestedAt = earliest(contestedAt, time.Now()); time.Since(contestedAt) > verify.MovePatience {
+		if contestedAt = lag.Earliest(contestedAt, time.Now()); time.Since(contestedAt) > verify.MovePatience {
 			return size, conflict
 		}
 		doubts = left
@@ -104,33 +98,33 @@ func (f *Flow) force(t *table, doubts []sink.Doubt, held *holdings) (left []sink
 			if err != nil {
 				return nil, nil, err
 			}
-			at, err := p.place(&f.staged.scratch, h.row)
+			at, err := p.Place(&f.staged.scratch, h.row)
 			switch {
 			case err != nil:
-				return nil, nil, f.misfit(p, h.row, "in "+t.origins[h.origin].String(), err)
-			case at.row == nil || at.shard != d.Shard && at.shard != everyShard:
-			case winner.row != nil:
+				return nil, nil, p.Misfit(h.row, "in "+t.origins[h.origin].String(), err)
+			case at.Row == nil || at.Shard != d.Shard && at.Shard != place.EveryShard:
+			case winner.Row != nil:
 				rival = t.origins[h.origin]
 			default:
-				winner = move{plan: p, origin: h.origin, placed: at}
+				winner = move{plan: p, origin: h.origin, Placed: at}
 			}
 		}
 		if rival != nil {
-			left, conflict = append(left, d), f.twoHolders(absent.in.DescribeKey(d.Key), t.origins[winner.origin], rival)
+			left, conflict = append(left, d), f.twoHolders(absent.In.DescribeKey(d.Key), t.origins[winner.origin], rival)
 			continue
 		}
 		if f.laneOf(t, d.Shard).Unfolded {
-			if winner.key = d.Key; winner.row != nil && !d.Swept || winner.row == nil && !d.Deleted {
+			if winner.Key = d.Key; winner.Row != nil && !d.Swept || winner.Row == nil && !d.Deleted {
 				f.record(&winner, d.Shard, sink.Cause{Kind: sink.Repaired})
 			}
 			continue
 		}
-		g := f.group(t, winner.plan.out, d.Shard)
+		g := f.group(t, winner.plan.Out, d.Shard)
 		g.Patient = true
 		if t.link != nil {
 			winner.origin = sink.NoOrigin // So that the stream's next change is no rival of this one.
 		}
-		g.Force(winner.origin, d, winner.row)
+		g.Force(winner.origin, d, winner.Row)
 		f.doubtOrder(t, g, d.Key, false)
 	}
 	return left, conflict, nil

@@ -40,7 +40,7 @@ func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error 
 			if n > 0 {
 				// The window has waited for the server, which holds for any connection to it.
 				var err error
-				if reader, err = r.readers.nth(ctx, &s.Open, n); err != nil {
+				if reader, err = r.readers.Nth(ctx, &s.Open, n); err != nil {
 					return err
 				}
 			}
@@ -90,7 +90,7 @@ func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change
 	for i, s := range existing {
 		if err == nil && holds[i] {
 			s.rows, err = part.reader.Lookup(ctx, s.Place, s.shape, keys, max(room, 1))
-			room -= totalBytes(s.rows)
+			room -= change.Size(s.rows)
 		}
 	}
 	return err
@@ -98,13 +98,13 @@ func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change
 
 // learnShapes reads the definitions that the first repair would otherwise have to.
 func (f *Flow) learnShapes(ctx context.Context) error {
-	var readers readerSet
-	defer readers.close()
+	var readers source.Readers
+	defer readers.Close()
 	for _, t := range f.tables {
 		w := &window{table: t}
 		f.do(func() { w.generation = t.generation })
 		for _, o := range t.origins {
-			reader, err := readers.get(ctx, &o.stream.Open)
+			reader, err := readers.Get(ctx, &o.stream.Open)
 			if err == nil {
 				_, _, err = f.shapeOf(ctx, w, o, reader)
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"syncer/internal/engine/lag"
 	"syncer/position"
 )
 
@@ -30,32 +31,32 @@ func (f *Flow) status(now time.Time, up upstream) Status {
 		status.Phase = Copying
 	}
 	status.Activity = cmp.Or(status.Activity, up.idle)
-	unread, unwritten := up.lag, age{}
+	unread, unwritten := up.Lag, lag.Age{}
 	for _, s := range f.streams {
-		unread = unread.max(s.unread(now))
+		unread = unread.Max(s.watch.Unread(s.seen, now))
 	}
 	for _, l := range f.lanes {
-		unwritten = unwritten.max(l.unwritten(now))
+		unwritten = unwritten.Max(l.unwritten(now))
 		lane := LaneStatus{Name: l.Name, Checkpoint: map[string]string{}, Repairing: l.inDoubt(),
-			LagSeconds: unread.max(l.unwritten(now)).seconds()}
+			LagSeconds: unread.Max(l.unwritten(now)).Seconds()}
 		for _, s := range f.streams {
 			lane.Checkpoint[s.Name] = l.saved[s.id].Done.String()
 		}
 		status.Lanes = append(status.Lanes, lane)
 	}
 	for _, s := range f.streams {
-		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.max(s.unread(now)).max(up.lag)))
+		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.Max(s.watch.Unread(s.seen, now)).Max(up.Lag)))
 	}
-	status.LagSeconds = unread.max(unwritten).seconds()
+	status.LagSeconds = unread.Max(unwritten).Seconds()
 	return status
 }
 
-func (f *Flow) sourceStatus(s *stream, now time.Time, lag age) SourceStatus {
-	executed, applied := s.watch.observed.Executed.Union(s.seen), f.applied(s)
+func (f *Flow) sourceStatus(s *stream, now time.Time, behind lag.Age) SourceStatus {
+	executed, applied := s.watch.Observed.Executed.Union(s.seen), f.applied(s)
 	status := SourceStatus{Name: s.Name, Executed: executed.String(), Read: s.seen.String(), Applied: applied.String(),
-		Behind: executed.Minus(applied).Count(), LagSeconds: lag.seconds()}
-	if retention := s.watch.observed.Retention; retention > 0 && !lag.unknown {
-		status.RetainedUntil = new(now.Add(retention - lag.duration))
+		Behind: executed.Minus(applied).Count(), LagSeconds: behind.Seconds()}
+	if retention := s.watch.Observed.Retention; retention > 0 && !behind.Unknown {
+		status.RetainedUntil = new(now.Add(retention - behind.Duration))
 	}
 	return status
 }
@@ -64,7 +65,7 @@ func (f *Flow) sourceStatus(s *stream, now time.Time, lag age) SourceStatus {
 func (f *Flow) applied(s *stream) position.Set {
 	applied := s.seen
 	for _, l := range f.lanes {
-		if !earliest(l.openSince, l.flightSince).IsZero() {
+		if !lag.Earliest(l.openSince, l.flightSince).IsZero() {
 			applied = applied.Intersect(l.saved[s.id].Done)
 		}
 	}
@@ -85,60 +86,22 @@ func (f *Flow) copyStatus() CopyStatus {
 		status.Rows, status.Estimate = status.Rows+table.Rows, status.Estimate+table.Estimate
 		status.Tables = append(status.Tables, table)
 	}
-	if reading && f.copyRate.perSecond >= 1 {
-		status.RowsPerSecond = f.copyRate.perSecond
+	if reading && f.copyRate.PerSecond >= 1 {
+		status.RowsPerSecond = f.copyRate.PerSecond
 		status.SecondsLeft = new(float64(status.Estimate-status.Rows) / status.RowsPerSecond)
 	}
 	return status
 }
 
-// age is how long ago a change that is still on its way was committed.
-type age struct {
-	duration time.Duration
-	unknown  bool
-}
-
-// ageOf is never zero, whatever the clocks say: zero means that nothing is on its way.
-func ageOf(committed, now time.Time) age {
-	return age{duration: max(now.Sub(committed), time.Microsecond)}
-}
-
-func (a age) max(b age) age { return age{max(a.duration, b.duration), a.unknown || b.unknown} }
-
-func (a age) seconds() *float64 {
-	if a.unknown {
-		return nil
-	}
-	return new(a.duration.Seconds())
-}
-
-// unread is the age of the oldest change that the stream has yet to read. That was
-// committed after the last one it read, and after it was last level with the source.
-func (s *stream) unread(now time.Time) age {
-	w := &s.watch
-	switch {
-	case now.Sub(w.observedAt) > silenceLimit:
-		return age{unknown: true}
-	case s.seen.Contains(w.observed.Executed):
-		return age{}
-	case w.lastCommit.IsZero() && w.levelAt.IsZero():
-		return age{unknown: true}
-	case w.levelAt.After(w.local(w.lastCommit)):
-		return ageOf(w.levelAt, now)
-	default:
-		return ageOf(w.local(w.lastCommit), now)
-	}
-}
-
 // unwritten is the age of the oldest change that the lane holds or has yet to repair.
-func (l *lane) unwritten(now time.Time) age {
-	if now.Sub(l.answeredAt) > silenceLimit {
-		return age{unknown: true}
+func (l *lane) unwritten(now time.Time) lag.Age {
+	if now.Sub(l.answeredAt) > lag.SilenceLimit {
+		return lag.Age{Unknown: true}
 	}
-	if oldest := earliest(earliest(l.openSince, l.flightSince), l.doubtedAt); !oldest.IsZero() {
-		return ageOf(oldest, now)
+	if oldest := lag.Earliest(lag.Earliest(l.openSince, l.flightSince), l.doubtedAt); !oldest.IsZero() {
+		return lag.Since(oldest, now)
 	}
-	return age{}
+	return lag.Age{}
 }
 
 // activities holds what each job last said of itself.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"syncer/change"
+	"syncer/internal/engine/place"
 	"syncer/sink"
 )
 
@@ -20,7 +21,7 @@ type move struct {
 	origin  int
 	ordinal int        // of the change in its transaction
 	before  change.Row // nil if the place had no such row
-	placed
+	place.Placed
 }
 
 func (s *stage) reset() {
@@ -35,17 +36,17 @@ func (s *stage) reset() {
 // out of the filter, is a delete at the old place and an insert at the new.
 func (s *stage) add(p *plan, origin, ordinal int, before, after change.Row) error {
 	// A row that has no place never reached the target, so there is nothing to remove.
-	old, _ := p.place(&s.scratch, before)
-	now, err := p.place(&s.scratch, after)
+	old, _ := p.Place(&s.scratch, before)
+	now, err := p.Place(&s.scratch, after)
 	if err != nil {
 		return err
 	}
-	if old.row != nil && (now.row == nil || now.shard != old.shard || !bytes.Equal(now.key, old.key)) {
-		s.moves = append(s.moves, move{p, origin, ordinal, old.row, placed{key: old.key, shard: old.shard}})
-		old.row = nil
+	if old.Row != nil && (now.Row == nil || now.Shard != old.Shard || !bytes.Equal(now.Key, old.Key)) {
+		s.moves = append(s.moves, move{p, origin, ordinal, old.Row, place.Placed{Key: old.Key, Shard: old.Shard}})
+		old.Row = nil
 	}
-	if now.row != nil {
-		s.moves = append(s.moves, move{p, origin, ordinal, old.row, now})
+	if now.Row != nil {
+		s.moves = append(s.moves, move{p, origin, ordinal, old.Row, now})
 	}
 	return nil
 }
@@ -55,8 +56,8 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 	for i := range f.staged.moves {
 		m := &f.staged.moves[i]
 		t := m.plan.table
-		first, end := m.shard, m.shard+1
-		if m.shard == everyShard {
+		first, end := m.Shard, m.Shard+1
+		if m.Shard == place.EveryShard {
 			first, end = 0, len(t.shards)
 		}
 		for shard := first; shard < end; shard++ {
@@ -67,9 +68,9 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 				f.record(m, shard, cause)
 				continue
 			}
-			g := f.group(t, m.plan.out, shard)
+			g := f.group(t, m.plan.Out, shard)
 			m.foldInto(g, cause.Kind, f.mirrored(t))
-			f.doubtOrder(t, g, m.key, m.row == nil && !m.plan.guarded)
+			f.doubtOrder(t, g, m.Key, m.Row == nil && !m.plan.guarded)
 		}
 	}
 }
@@ -77,17 +78,17 @@ func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
 func (m *move) foldInto(g *sink.Group, cause sink.CauseKind, mirrored bool) {
 	switch {
 	case cause == sink.Copied:
-		g.Copy(m.plan.guarded, m.origin, m.key, m.row)
+		g.Copy(m.plan.guarded, m.origin, m.Key, m.Row)
 	case m.plan.guarded:
-		g.Merge(m.origin, m.key, m.before, m.row)
-	case m.row == nil || cause == sink.Repaired:
-		g.Put(m.key, m.row)
+		g.Merge(m.origin, m.Key, m.before, m.Row)
+	case m.Row == nil || cause == sink.Repaired:
+		g.Put(m.Key, m.Row)
 	case m.before == nil:
-		g.Insert(m.key, m.row)
+		g.Insert(m.Key, m.Row)
 	case !mirrored:
-		g.Put(m.key, m.row)
+		g.Put(m.Key, m.Row)
 	default:
-		g.Update(m.key, m.before, m.row)
+		g.Update(m.Key, m.before, m.Row)
 	}
 }
 
@@ -112,8 +113,8 @@ func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
 // record appends a move to the batch of a lane that folds nothing.
 func (f *Flow) record(m *move, shard int, cause sink.Cause) {
 	t := m.plan.table
-	r := sink.Record{Destination: sink.Destination{Table: m.plan.out, Shard: shard}, Cause: cause,
-		Definition: t.note.Schema.Target, Merged: t.merged() || t.link != nil && t.link.scattered, Key: m.key, Before: m.before, Row: m.row}
+	r := sink.Record{Destination: sink.Destination{Table: m.plan.Out, Shard: shard}, Cause: cause,
+		Definition: t.note.Schema.Target, Merged: t.merged() || t.link != nil && t.link.scattered, Key: m.Key, Before: m.before, Row: m.Row}
 	if m.origin != sink.NoOrigin {
 		r.From = &t.origins[m.origin].Place
 	}

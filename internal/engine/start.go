@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
@@ -71,7 +72,7 @@ func (f *Flow) assemble() {
 			f.tables = append(f.tables, f.newTable(spec))
 		}
 	}
-	f.broadcasts = broadcasts{}
+	f.broadcasts = place.Broadcasts{}
 	for _, t := range f.tables {
 		if t.copiesOfRow() > 1 {
 			f.broadcasts[t.name] = t.copiesOfRow()

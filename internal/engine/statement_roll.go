@@ -9,6 +9,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/schema"
 	"syncer/schema/statement"
+	"syncer/source"
 )
 
 // roll makes the changes that a table's note has in store. No row of the table may be under way.
@@ -78,13 +79,13 @@ func (o oracle) Describe(ctx context.Context, shard int) (*schema.Table, error) 
 }
 
 func (o oracle) Targets(ctx context.Context) (defs []*schema.Table, err error) {
-	var readers readerSet
-	defer readers.close()
+	var readers source.Readers
+	defer readers.Close()
 	for shard := range o.table.shards {
 		if o.flow.laneOf(o.table, shard).Open == nil {
 			continue
 		}
-		reader, err := readers.get(ctx, &o.flow.laneOf(o.table, shard).Open)
+		reader, err := readers.Get(ctx, &o.flow.laneOf(o.table, shard).Open)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +101,7 @@ func (o oracle) Targets(ctx context.Context) (defs []*schema.Table, err error) {
 }
 
 func (f *Flow) newFollower(t *table) *ddl.Table {
-	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.layout, Oracle: oracle{f.ends.Tables, f, t}}
+	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.target.Layout, Oracle: oracle{f.ends.Tables, f, t}}
 	follower.Appends = f.lanes[0].Unfolded
 	if t.link != nil {
 		follower.Origins = []statement.Name{{Table: t.link.topic}}

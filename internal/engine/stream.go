@@ -3,9 +3,9 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"syncer/change"
+	"syncer/internal/engine/lag"
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
@@ -31,7 +31,7 @@ type stream struct {
 	ahead     position.Set
 	replaying bool
 
-	watch sourceWatch
+	watch lag.Watch
 }
 
 // progress is the checkpoint of a lane that holds all that the stream has delivered.
@@ -71,7 +71,7 @@ func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error
 			if n < 0 {
 				n = len(txns)
 			}
-			err = f.broadcasts.inPortions(txns[:n], func(some []change.Transaction) error { return f.admit(ctx, s, some) })
+			err = f.broadcasts.InPortions(txns[:n], func(some []change.Transaction) error { return f.admit(ctx, s, some) })
 		case txns[0].Unseen:
 			n, err = 1, f.missed(ctx, s, &txns[0])
 		default:
@@ -131,7 +131,7 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 		if c.Table != shape {
 			if shape = c.Table; !f.carries(s, txn.GTID, shape) {
 				p = nil
-			} else if p, err = f.planBy((*table).bindStreamed, shape); err != nil {
+			} else if p, err = f.planStreamed(shape); err != nil {
 				return err
 			}
 		}
@@ -145,7 +145,7 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 			err = f.staged.add(p, c.Shard, ordinal+i, c.Before, c.After)
 		}
 		if err != nil {
-			return f.misfit(p, c.After, "transaction "+txn.GTID.String(), err)
+			return p.Misfit(c.After, "transaction "+txn.GTID.String(), err)
 		}
 		for _, w := range p.table.windows {
 			w.touch(c, f.staged.moves[staged:])
@@ -155,7 +155,7 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 		if s.replaying && l.resume[s.id].Has(txn.GTID, ordinal) {
 			return false
 		}
-		l.holds(s.watch.local(txn.Committed))
+		l.holds(s.watch.Local(txn.Committed))
 		return true
 	})
 	return nil
@@ -177,7 +177,7 @@ func (t *table) follows(s *stream, g position.GTID) bool { return !t.note.Since[
 
 // pass moves the stream's position past a transaction or a piece of one.
 func (s *stream) pass(txn *change.Transaction) {
-	s.watch.lastCommit = txn.Committed
+	s.watch.LastCommit = txn.Committed
 	if txn.More {
 		s.partial = map[position.GTID]int{txn.GTID: txn.Offset + len(txn.Changes)}
 		return
@@ -194,6 +194,3 @@ func (s *stream) pass(txn *change.Transaction) {
 		s.prepared.Remove(txn.Resolves)
 	}
 }
-
-// local converts a time on the source's clock to ours.
-func (w *sourceWatch) local(t time.Time) time.Time { return t.Add(w.skew) }

@@ -12,11 +12,11 @@ import (
 // It is what removes the rows that the origin no longer has.
 func (f *Flow) sweepTables(ctx context.Context) error {
 	r := repairer{flow: f}
-	defer r.readers.close()
+	defer r.readers.Close()
 	for _, t := range f.tables {
 		// Only this goroutine changes the cursor, so it may read it outside the monitor.
 		for rows := 0; !t.sweep.Done; {
-			err := f.rest(ctx, "sweep of "+t.name, rows, r.readers.close)
+			err := f.rest(ctx, "sweep of "+t.name, rows, r.readers.Close)
 			if err != nil {
 				return err
 			}
@@ -45,18 +45,18 @@ func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, erro
 		return 0, err
 	}
 	f.do(func() {
-		t.sweep.advance(len(keys), last, more, len(t.shards))
+		t.sweep.Advance(len(keys), last, more, len(t.shards))
 		f.saveCursor(t.sweep)
 	})
 	return len(keys), nil
 }
 
-func (f *Flow) keysToSweep(ctx context.Context, readers *readerSet, t *table) (keys []change.Row, more bool, err error) {
+func (f *Flow) keysToSweep(ctx context.Context, readers *source.Readers, t *table) (keys []change.Row, more bool, err error) {
 	l, shape, limit := f.laneOf(t, t.sweep.Shard), f.schemaOf(t).Target.Shape(t.name), f.pacer.Step(chunkRows)
 	if l.Open == nil {
 		return l.Mirror.Keys(ctx, shape, t.sweep.After, limit)
 	}
-	reader, err := readers.get(ctx, &l.Open)
+	reader, err := readers.Get(ctx, &l.Open)
 	if err != nil {
 		return nil, false, err
 	}

@@ -9,6 +9,8 @@ import (
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/notes"
+	"syncer/internal/engine/place"
 	"syncer/route"
 	"syncer/source"
 	"syncer/transform"
@@ -18,9 +20,8 @@ import (
 type table struct {
 	name        string
 	transform   *transform.Transform
-	layout      *route.Layout // in the target store
-	shards      []route.Shard // of layout, but for those that the source store has too
-	numbers     []int         // in layout, of each of shards; nil if they are all there
+	target      place.Target
+	shards      []route.Shard // of the target's layout, but for those that the source store has too
 	origins     []*origin
 	layoutPrint string
 	// fromOrigin is transform after those of the pipelines upstream, for rows that windows read.
@@ -33,7 +34,7 @@ type table struct {
 	ddl *ddl.Table
 
 	// The monitor guards the rest.
-	note tableNote
+	note notes.Table
 	// generation counts the statements that may have changed a source shard's shape.
 	generation int
 	// shapes interns the shapes of output rows, so that a row folds with the one it
@@ -41,8 +42,8 @@ type table struct {
 	shapes  map[string]*change.Table
 	windows []*window
 
-	sweep, index *cursor
-	copies       map[*stream]*cursor
+	sweep, index *notes.Cursor
+	copies       map[*stream]*notes.Cursor
 	estimate     int64
 	writes       []int64 // for each of shards
 }
@@ -64,16 +65,16 @@ func (f *Flow) newTable(spec config.Table) *table {
 	p := f.cfg.Pipeline
 	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
 	t := &table{
-		name: spec.Name, transform: spec.Transform, fromOrigin: spec.Transform, layout: to, shards: p.Shards(p.To, spec),
+		name: spec.Name, transform: spec.Transform, fromOrigin: spec.Transform, target: place.Target{Pipeline: p.Name, Layout: to}, shards: p.Shards(p.To, spec),
 		layoutPrint: p.LayoutPrint(spec),
 		shapes:      map[string]*change.Table{},
-		sweep:       &cursor{name: cursorName("sweep", spec.Name)},
-		index:       &cursor{name: cursorName("index", spec.Name)},
-		copies:      map[*stream]*cursor{},
+		sweep:       notes.NewCursor("sweep", spec.Name),
+		index:       notes.NewCursor("index", spec.Name),
+		copies:      map[*stream]*notes.Cursor{},
 	}
 	t.writes = make([]int64, len(t.shards))
 	if len(t.shards) < len(to.Shards()) {
-		t.numbers = p.Moving(p.To, spec)
+		t.target.Moving = p.Moving(p.To, spec)
 	}
 	origins := p.Shards(p.From, spec)
 	if from.Broadcast() {
@@ -85,9 +86,9 @@ func (f *Flow) newTable(spec config.Table) *table {
 	}
 	for i, shard := range origins {
 		s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return slices.Contains(s.Databases, shard.Database) })]
-		place := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
-		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: place, Of: t.name, Index: i}, stream: s})
-		t.copies[s] = &cursor{name: cursorName(copyJob(s.id), t.name)}
+		at := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
+		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: at, Of: t.name, Index: i}, stream: s})
+		t.copies[s] = notes.NewCursor(notes.CopyJob(s.id), t.name)
 	}
 	t.ddl = f.newFollower(t)
 	t.ddl.Indexing = p.Indexing(spec)
@@ -109,8 +110,8 @@ func (f *Flow) targetPlace(t *table, shard int) source.Place {
 	return source.Place{Database: f.lanes[at.Database].Database, Table: at.Table}
 }
 
-func (t *table) cursors() []*cursor {
-	all := []*cursor{t.sweep, t.index}
+func (t *table) cursors() []*notes.Cursor {
+	all := []*notes.Cursor{t.sweep, t.index}
 	for _, c := range t.copies {
 		all = append(all, c)
 	}
@@ -162,7 +163,7 @@ func (f *Flow) shapeOf(ctx context.Context, w *window, o *origin, reader source.
 		return nil, false, f.missing(o)
 	}
 	if shape = def.Shape(o.Of); len(shape.Key) == 0 {
-		return nil, false, keyless(o.Of)
+		return nil, false, place.Keyless(o.Of)
 	}
 	o.known.Store(&knownShape{shape, exists, w.generation})
 	return shape, exists, nil
@@ -181,4 +182,12 @@ func (f *Flow) reshaped(t *table) {
 	for _, l := range f.lanes {
 		l.open.Reshaped = true
 	}
+}
+
+// copiesOfRow is the number of lanes that each of the table's rows enters.
+func (t *table) copiesOfRow() int {
+	if t.target.Layout.Broadcast() {
+		return len(t.shards)
+	}
+	return 1
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"syncer/internal/config"
+	"syncer/internal/engine/lag"
 	"syncer/internal/fault"
 	"syncer/position"
 	"syncer/sink"
@@ -112,7 +113,7 @@ func (t *Turn) Complete(ctx context.Context) error {
 }
 
 // busy reports whether the lane has a change or a repair still to write.
-func (l *lane) busy() bool { return !earliest(l.openSince, l.flightSince).IsZero() || l.inDoubt() }
+func (l *lane) busy() bool { return !lag.Earliest(l.openSince, l.flightSince).IsZero() || l.inDoubt() }
 
 // notePositions has the opposite flow read on from where this one has watched to,
 // and watch from where this one has read to, so that no transaction escapes both.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"syncer/change"
+	"syncer/internal/engine/view"
 	"syncer/sink"
 	"syncer/source"
 	"syncer/verify"
@@ -40,7 +41,7 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 	}
 	tables := make([]verify.Table, len(f.tables))
 	for i, t := range f.tables {
-		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.layout.Broadcast(), Mirrored: f.laneOf(t, 0).Mirror != nil}
+		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.target.Layout.Broadcast(), Mirrored: f.laneOf(t, 0).Mirror != nil}
 		for shard := range t.shards {
 			tables[i].Shards = append(tables[i].Shards, f.laneOf(t, shard).Name+"/"+t.shards[shard].Table)
 		}
@@ -66,7 +67,7 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 }
 
 func (v verifiable) Open(table string) verify.Sides {
-	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.table(table), trialKeys: firstRepairKeys}
+	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.table(table), trials: view.NewPortion()}
 }
 
 // noteChanges remembers the keys of a committed batch. It runs outside the monitor,

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"math"
 
+	"syncer/change"
+	"syncer/internal/engine/place"
+	"syncer/internal/engine/view"
+	"syncer/internal/fault"
 	"syncer/sink"
 	"syncer/source"
 	"syncer/verify"
@@ -13,35 +17,36 @@ import (
 // sides implements verify.Sides with windows and the repairer, whose readers it shares.
 type sides struct {
 	repairer
-	table     *table
-	view      *view // of the last window
-	trialKeys int   // suspects in the next trial
+	table  *table
+	trials *source.Portion
+	window *window    // the last
+	view   *view.View // of the window's generation
 }
 
-func (s *sides) Close() { s.readers.close() }
+func (s *sides) Close() { s.readers.Close() }
 
 func (s *sides) Pace(ctx context.Context, rows int) (int, error) {
-	err := s.flow.rest(ctx, "verification of "+s.table.name, rows, s.readers.close)
+	err := s.flow.rest(ctx, "verification of "+s.table.name, rows, s.readers.Close)
 	return s.flow.pacer.Step(math.MaxInt32), err
 }
 
 func (s *sides) Survey(ctx context.Context, read func(verify.View) error) error {
 	bulk := func(from *stream) *source.Opener { return &from.OpenBulk }
-	return s.look(ctx, bulk, func(w *window) func(*view) error {
+	return s.look(ctx, bulk, func(w *window) func(*view.View) error {
 		// A row in flight either pairs off or becomes a suspect, so no key needs recording.
 		w.moved = func([]move) int { return 0 }
-		return func(v *view) error { return read(v) }
+		return func(v *view.View) error { return read(v) }
 	})
 }
 
 // look takes windows until one is not void. Prepare is called before each opens.
-func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, prepare func(*window) func(*view) error) (err error) {
+func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, prepare func(*window) func(*view.View) error) (err error) {
 	// A window that opens while the target's shards are being altered can fail without
 	// being void. It closes only after the change, so a second failure is a real one.
 	for failures := 0; ; {
 		w := &window{table: s.table, views: map[*stream]source.Reader{}, emit: func() error { return nil }}
 		for from := range s.table.copies {
-			if w.views[from], err = s.readers.get(ctx, opener(from)); err != nil {
+			if w.views[from], err = s.readers.Get(ctx, opener(from)); err != nil {
 				return err
 			}
 		}
@@ -57,7 +62,7 @@ func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, p
 			return err
 		}
 		if err != nil {
-			s.readers.close()
+			s.readers.Close()
 			failures++
 		}
 		if ok || failures > 1 {
@@ -66,30 +71,64 @@ func (s *sides) look(ctx context.Context, opener func(*stream) *source.Opener, p
 	}
 }
 
-// Try takes fewer suspects until their rows on both sides fit in trialBytes, or one is left.
-func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (*verify.Trial, error) {
-	for {
-		suspects = suspects[:min(len(suspects), s.trialKeys, source.LookupAtOnce)]
-		trial, size, err := s.try(ctx, suspects)
-		if !errors.Is(err, source.ErrTooLarge) {
-			s.trialKeys = nextLimit(s.trialKeys, len(suspects), size)
-			return trial, err
-		}
-		s.trialKeys = max(len(suspects)/8, 1)
+// bind makes the view fit a window, and the shape that the source shards have in it.
+func (s *sides) bind(ctx context.Context, w *window) error {
+	last := s.window
+	if s.window = w; s.view != nil && last.generation == w.generation {
+		return nil
 	}
+	s.view = nil
+	t, f := s.table, s.flow
+	var in *change.Table
+	var present bool
+	origins, targets := make([]view.Shard, len(t.origins)), make([]view.Shard, len(t.shards))
+	for i, o := range t.origins {
+		shape, exists, err := f.shapeOf(ctx, w, o, w.views[o.stream])
+		if err != nil {
+			return err
+		}
+		if !present {
+			in, present = shape, exists
+		} else if exists && place.Signature(shape) != place.Signature(in) {
+			return fault.Problem{Where: "table " + t.name, What: "its source shards do not all have the same columns",
+				Fix: "finish the schema change on " + o.String() + " and the others, then verify again"}
+		}
+		if origins[i].Place = o.Place; exists {
+			origins[i].Open = func(context.Context) (source.Reader, error) { return s.window.views[o.stream], nil }
+		}
+	}
+	for i := range targets {
+		targets[i] = view.Shard{Place: f.targetPlace(t, i), Open: func(ctx context.Context) (source.Reader, error) {
+			return s.readers.Get(ctx, &f.lanes[f.laneOf(t, i).ReadWith].Open)
+		}}
+	}
+	plan, err := t.target.Bind(t.fromOrigin, in)
+	if err == nil {
+		s.view = view.New(plan, origins, targets, f.laneOf(t, 0).Mirror)
+	}
+	return err
+}
+
+// Try takes as many suspects as have rows that fit in memory.
+func (s *sides) Try(ctx context.Context, suspects []verify.Suspect) (trial *verify.Trial, err error) {
+	_, err = s.trials.Take(len(suspects), func(n int) (size int, err error) {
+		trial, size, err = s.try(ctx, suspects[:n])
+		return size, err
+	})
+	return trial, err
 }
 
 func (s *sides) try(ctx context.Context, suspects []verify.Suspect) (trial *verify.Trial, size int, err error) {
 	primary := func(from *stream) *source.Opener { return &from.Open }
-	err = s.look(ctx, primary, func(w *window) func(*view) error {
+	err = s.look(ctx, primary, func(w *window) func(*view.View) error {
 		trial = verify.NewTrial(suspects)
 		w.moved = func(moves []move) (kept int) {
 			for _, m := range moves {
-				kept += trial.Changed(m.shard, m.key, m.before, m.row)
+				kept += trial.Changed(m.Shard, m.Key, m.before, m.Row)
 			}
 			return kept
 		}
-		return func(v *view) error {
+		return func(v *view.View) error {
 			// From here on the target is no older than the stream was when the window opened.
 			if err := s.flow.drain(ctx); err != nil {
 				return err
@@ -97,10 +136,8 @@ func (s *sides) try(ctx context.Context, suspects []verify.Suspect) (trial *veri
 			if err := s.flow.awaitRepairs(ctx); err != nil {
 				return err
 			}
-			trial.Shape = v.shape
-			g := gathering{view: v, alone: len(suspects) == 1}
-			err := g.evidence(ctx, suspects, trial)
-			size = g.bytes
+			var err error
+			size, err = v.Gather(ctx, suspects, trial)
 			return err
 		}
 	})

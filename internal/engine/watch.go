@@ -7,7 +7,6 @@ import (
 
 	"syncer/internal/fault"
 	"syncer/internal/wake"
-	"syncer/source"
 )
 
 const (
@@ -15,21 +14,7 @@ const (
 	// lanePoll is also how often a lane without rows saves its position, which
 	// keeps a pipeline of quiet tables ahead of the purging of the log.
 	lanePoll = time.Second
-	// silenceLimit is how long a server may go without answering before lag is unknown.
-	silenceLimit = 3 * time.Second
 )
-
-// sourceWatch is what is known of a source apart from its stream.
-type sourceWatch struct {
-	observed   source.Observation
-	observedAt time.Time
-	skew       time.Duration // our clock minus the source's
-	// levelAt is a time by which the stream has read all that was committed.
-	levelAt time.Time
-	// asOf is a time by which all that the origin had committed is in observed.
-	asOf       time.Time
-	lastCommit time.Time // of the last transaction read, on the source's clock
-}
 
 // watchSource asks a source how far it is, so that lag is true when the stream is stuck.
 func (f *Flow) watchSource(ctx context.Context, s *stream) error {
@@ -39,18 +24,7 @@ func (f *Flow) watchSource(ctx context.Context, s *stream) error {
 		if err != nil {
 			return err
 		}
-		f.do(func() {
-			if s.seen.Contains(s.watch.observed.Executed) {
-				s.watch.levelAt = s.watch.asOf
-			}
-			if !up.lag.unknown {
-				s.watch.asOf = asked.Add(-up.lag.duration)
-			}
-			s.watch.observed, s.watch.observedAt = observed, asked
-			if took := time.Since(asked); took < sourcePoll/10 {
-				s.watch.skew = asked.Add(took/2).Sub(observed.Clock) + up.skew
-			}
-		})
+		f.do(func() { s.watch.Observe(observed, s.seen, asked, time.Now(), up.Upstream) })
 		if err := wake.Sleep(ctx, sourcePoll); err != nil {
 			return err
 		}
@@ -78,28 +52,9 @@ func (f *Flow) watchLanes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		f.do(func() { f.copyRate.sample(time.Now(), f.cfg.Counters.Copied.Load()) })
+		f.do(func() { f.copyRate.Sample(time.Now(), f.cfg.Counters.Copied.Load()) })
 		if err := wake.Sleep(ctx, lanePoll); err != nil {
 			return err
 		}
 	}
-}
-
-// rateMeter smooths the rate at which a total grows.
-type rateMeter struct {
-	perSecond float64
-	at        time.Time
-	total     int64
-}
-
-func (m *rateMeter) sample(now time.Time, total int64) {
-	const weight = 0.3
-	if !m.at.IsZero() {
-		rate := float64(total-m.total) / now.Sub(m.at).Seconds()
-		if m.perSecond < 1 {
-			m.perSecond = rate
-		}
-		m.perSecond += weight * (rate - m.perSecond)
-	}
-	m.at, m.total = now, total
 }

@@ -8,7 +8,6 @@ package mysqlrow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -146,25 +145,13 @@ const lookupBytes = 4 << 20
 // LockEach locks the rows that have the given keys and passes them on, however
 // large they are together. The function may use the connection.
 func LockEach(ctx context.Context, conn Querier, src Source, keys []change.Row, each func(change.Row) error) error {
-	for n := MaxKeys; len(keys) > 0; {
-		n = min(n, len(keys))
-		rows, err := LookupWithin(ctx, conn, src, keys[:n], true, lookupBytes)
-		if errors.Is(err, source.ErrTooLarge) {
-			n = max(n/4, 1)
-			continue
-		}
-		size := 0
+	return source.TakeAll(&source.Portion{Rows: MaxKeys, Most: MaxKeys, Bytes: lookupBytes / 2}, keys, func(some []change.Row) (int, error) {
+		rows, err := LookupWithin(ctx, conn, src, some, true, lookupBytes)
 		for i := 0; err == nil && i < len(rows); i++ {
-			size, err = size+len(rows[i]), each(rows[i])
+			err = each(rows[i])
 		}
-		if err != nil {
-			return err
-		}
-		if keys = keys[n:]; size < lookupBytes/4 {
-			n = min(2*n, MaxKeys)
-		}
-	}
-	return nil
+		return change.Size(rows), err
+	})
 }
 
 // LookupWithin is Lookup under a limit, as source.Rows describes it.

@@ -1,4 +1,4 @@
-package engine
+package place
 
 import "syncer/change"
 
@@ -10,23 +10,15 @@ const (
 	heldRowBytes = 128
 )
 
-// copiesOfRow is the number of lanes that each of the table's rows enters.
-func (t *table) copiesOfRow() int {
-	if t.layout.Broadcast() {
-		return len(t.shards)
-	}
-	return 1
-}
+// Surplus is what the lanes need for the second and later of that many copies of some rows.
+func Surplus(copies, rows, bytes int) int { return (copies - 1) * (bytes + rows*heldRowBytes) }
 
-// surplus is what the lanes need for the second and later of that many copies of some rows.
-func surplus(copies, rows, bytes int) int { return (copies - 1) * (bytes + rows*heldRowBytes) }
+// Broadcasts holds, by name, how many lanes each row enters of the tables that have several.
+type Broadcasts map[string]int
 
-// broadcasts holds copiesOfRow for the tables that have several, by name.
-type broadcasts map[string]int
-
-// inPortions passes txns to admit, about portionBytes of surplus at a time. Only a
+// InPortions passes txns to admit, about portionBytes of surplus at a time. Only a
 // transaction that has more than that by itself is cut into pieces, in place.
-func (b broadcasts) inPortions(txns []change.Transaction, admit func([]change.Transaction) error) error {
+func (b Broadcasts) InPortions(txns []change.Transaction, admit func([]change.Transaction) error) error {
 	if len(b) == 0 {
 		return admit(txns)
 	}
@@ -52,10 +44,10 @@ func (b broadcasts) inPortions(txns []change.Transaction, admit func([]change.Tr
 }
 
 // portion returns how many of the changes it takes to reach portionBytes of surplus, and their surplus.
-func (b broadcasts) portion(changes []change.Change) (n, size int) {
+func (b Broadcasts) portion(changes []change.Change) (n, size int) {
 	for ; n < len(changes) && size < portionBytes; n++ {
 		if copies := b[changes[n].Table.Name]; copies > 1 {
-			size += surplus(copies, 1, len(changes[n].After))
+			size += Surplus(copies, 1, len(changes[n].After))
 		}
 	}
 	return n, size

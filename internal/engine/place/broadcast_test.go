@@ -1,4 +1,4 @@
-package engine
+package place
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ func TestBroadcastsAreAdmittedInPortions(t *testing.T) {
 		{Changes: of(wide, 9)}, {}, {Changes: of(wide, 8), Offset: 100, More: true},
 	}
 	got := ""
-	err := broadcasts{"regions": 17}.inPortions(txns, func(some []change.Transaction) error {
+	err := Broadcasts{"regions": 17}.InPortions(txns, func(some []change.Transaction) error {
 		for _, txn := range some {
 			got += fmt.Sprintf("%d+%d%s ", txn.Offset, len(txn.Changes), map[bool]string{true: "…"}[txn.More])
 		}

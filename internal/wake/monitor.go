@@ -1,4 +1,4 @@
-package engine
+package wake
 
 import (
 	"context"
@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-// monitor runs guarded actions one at a time. Whoever changes the state also runs
+// Monitor runs guarded actions one at a time. Whoever changes the state also runs
 // the actions that the change has made ready, oldest first, so no waiter can miss
-// a moment at which its guard held, and a busy stream cannot starve the copy.
-type monitor struct {
+// a moment at which its guard held, and a busy caller cannot starve a patient one.
+type Monitor struct {
 	mu      sync.Mutex
 	waiting []*waiter
 }
@@ -20,22 +20,22 @@ type waiter struct {
 	done  chan struct{}
 }
 
-// do runs act now.
-func (m *monitor) do(act func()) {
+// Do runs act now.
+func (m *Monitor) Do(act func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	act()
 	m.wake()
 }
 
-// when runs act as soon as ready holds; act may be nil. If it returns an error,
+// When runs act as soon as ready holds; act may be nil. If it returns an error,
 // which is the cause of ctx ending, act has not run and never will.
-func (m *monitor) when(ctx context.Context, ready func() bool, act func()) error {
+func (m *Monitor) When(ctx context.Context, ready func() bool, act func()) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	w := &waiter{ready, act, make(chan struct{})}
-	m.do(func() { m.waiting = append(m.waiting, w) })
+	m.Do(func() { m.waiting = append(m.waiting, w) })
 	select {
 	case <-w.done:
 		return nil
@@ -51,7 +51,7 @@ func (m *monitor) when(ctx context.Context, ready func() bool, act func()) error
 	return context.Cause(ctx)
 }
 
-func (m *monitor) wake() {
+func (m *Monitor) wake() {
 	for i := 0; i < len(m.waiting); i++ {
 		w := m.waiting[i]
 		if !w.ready() {
