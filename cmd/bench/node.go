@@ -133,8 +133,9 @@ func lastLines(text string) string {
 }
 
 // patience bounds each wait for a node, so that one that hangs costs only its own workload.
+// Creating 1,024 tables takes minutes on a busy machine.
 func (r *rig) patience() time.Duration {
-	return 2*time.Minute + time.Duration(max(r.rows/10, r.size))*100*time.Microsecond
+	return 5*time.Minute + time.Duration(max(r.rows/10, r.size))*100*time.Microsecond
 }
 
 func (r *rig) profileEnv(name string) []string {
