@@ -37,11 +37,12 @@ pipelines:
 	}
 	node.Run(t, "arm", "reshard").Want(t, 0)
 	b := openBrowser(t)
+	b.resize(1280, 910)
 	shop := book.Write(t.Context(), orders.Traffic{Mix: orders.Lifecycle, PerSecond: 100})
 	b.visit(node.URL())
 	node.Run(t, "verify", "reshard").Want(t, 0)
 	b.see("#map", "sellersMySQL", "eventsKafka", "searchElasticsearch", "1 index")
-	b.holds(`performance.now() > 45_000`)
+	b.holds(`performance.now() > 62_000`)
 	b.has(4, "#map .pipeline.good")
 	b.see(currentStep, "Verify", "1 of 2 clean")
 	b.picture("console")

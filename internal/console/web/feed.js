@@ -16,6 +16,9 @@ export const feed = {
 
 export const isLive = () => !feed.failure && Date.now() - feed.answeredAt < freshFor;
 
+// isLed tells whether the answer is the leader's. Only it takes orders, and knows where writes go now.
+export const isLed = ({ member, cluster }) => member === cluster.leader;
+
 // selected is the pipeline that the address names, or else the first.
 export function selected() {
   const pipelines = feed.overview?.pipelines ?? [];

@@ -2,7 +2,7 @@
 
 import { hasToken, signOut } from "./api.js";
 import { h, show } from "./dom.js";
-import { feed, isLive, selected, start } from "./feed.js";
+import { feed, isLed, isLive, selected, start } from "./feed.js";
 import { clock, duration } from "./format.js";
 import { map } from "./map.js";
 import { chip } from "./parts.js";
@@ -28,7 +28,7 @@ function banner(live) {
   const { overview, answeredAt, failure } = feed;
   if (live) {
     const { member, cluster } = overview;
-    const alone = member !== cluster.leader && `No leader answers, so this is what member ${member} knows. It may be out of date. `;
+    const alone = !isLed(overview) && `No leader answers, so this is what member ${member} knows. It may be out of date. `;
     return (alone || cluster.error) && h("p", { id: "no-leader", class: "banner warn", role: "alert" }, h("b", {}, alone), cluster.error);
   }
   if (!overview && !failure) return null;

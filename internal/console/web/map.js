@@ -1,6 +1,7 @@
 // Draws the stores, and the pipelines between them in the direction that rows flow now.
 
 import { h, svg } from "./dom.js";
+import { isLed } from "./feed.js";
 import { clip, duration, plural } from "./format.js";
 import { toneOf } from "./parts.js";
 
@@ -98,8 +99,7 @@ export function map(overview, selected, live, room) {
     const flowing = live && (state === "streaming" || state === "copying");
     return svg("g", { class: `${toneOf(live && state)} ${flowing ? "" : "still"}` }, wire(from, link, across, false), wire(link, to, across, true));
   });
-  // Only the leader knows where writes go now.
-  const certain = live && overview.member === overview.cluster.leader;
+  const certain = live && isLed(overview);
   const switching = (name) => statuses.some((s) => s.state === "switching" && s.writes_to === name);
   const badge = (name) => (!certain ? "took writes" : switching(name) ? "switching" : "takes writes");
   return h("nav", { id: "map", "aria-label": "Stores and pipelines" },

@@ -4,6 +4,7 @@ import { lagPanel, throughputPanel } from "./charts.js";
 import { clusterPanel, ordersPanel } from "./cluster.js";
 import { copyPanel } from "./copy.js";
 import { h } from "./dom.js";
+import { isLed } from "./feed.js";
 import { pause, resume, verify } from "./orders.js";
 import { chip } from "./parts.js";
 import { playbook } from "./playbook.js";
@@ -16,7 +17,8 @@ import { verificationPanel } from "./verification.js";
 function heading({ status, switchable }, overview, live) {
   const { name, state, from, to, direction, activity } = status;
   const halted = state === "paused" || state === "stopped";
-  const button = (id, label, onclick, disabled) => h("button", { id, disabled: disabled || !live, onclick }, label);
+  const heard = live && isLed(overview);
+  const button = (id, label, onclick, disabled) => h("button", { id, disabled: disabled || !heard, onclick }, label);
   return h("div", { id: "heading" },
     h("h1", {}, name),
     chip(live ? state : `was ${state}`),
