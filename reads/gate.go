@@ -87,8 +87,11 @@ func (s Situation) Judge(percent int, skip []string) (gates []cutover.Gate, open
 	shared(cutover.Differences)
 	own(Ladder, "no step is left out", leap, "take one step at a time")
 	own(Hold, "the level has held for long enough", early, "wait")
-	own(Shadow, "shadow reads do not speak against the target",
-		cmp.Or(s.differing(), few), "see the applications' logs for differences; for more comparisons wait, or raise --shadow")
+	doubt, fix := s.differing(), "see the applications' logs for the keys that differ"
+	if doubt == "" {
+		doubt, fix = few, "wait for more, or raise --shadow"
+	}
+	own(Shadow, "shadow reads do not speak against the target", doubt, fix)
 	own(Latency, "the target is not known to be too slow", s.slower(), "compare the indexes and the query plans of both sides")
 	return gates, !slices.ContainsFunc(gates, func(g cutover.Gate) bool { return g.Verdict == cutover.Failed })
 }

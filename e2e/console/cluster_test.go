@@ -3,9 +3,7 @@
 package console
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -70,14 +68,11 @@ pipelines:
 	obeyed("reads", "move", "1")
 	b.see("#reads", "1% go to new")
 	b.see(currentStep, "Move reads")
-	var reads struct{ Level int }
-	if err := json.Unmarshal([]byte(shown.Run(t, "reads", "move", "--json").Want(t, 0).Stdout), &reads); err != nil {
-		t.Fatal(err)
-	}
 	// The page stands in for an application. Bucket n ends at 1.05^n microseconds.
-	b.holds(fmt.Sprintf(`fetch("v1/pipelines/move/reads/report", {method: "POST", headers: {"Content-Type": "application/json"},
-		body: JSON.stringify({level: %d, served: 900, compared: 500, source: {156: 500}, target: {142: 500}})}) &&
-		/0 of [1-9].* differ/s.test(document.querySelector("#reads").innerText)`, reads.Level))
+	b.holds(`fetch("v1/pipelines/move/routing").then((reply) => reply.json()).then(({ level }) =>
+			fetch("v1/pipelines/move/reads/report", {method: "POST", headers: {"Content-Type": "application/json"},
+				body: JSON.stringify({level, served: 900, compared: 500, source: {156: 500}, target: {142: 500}})})) &&
+		/0 of [1-9].* differ/s.test(document.querySelector("#reads").innerText)`)
 	b.see("#reads", "2 ms on old, 1 ms on new")
 	b.resize(1280, 1000)
 	b.picture("cluster")
@@ -90,7 +85,9 @@ pipelines:
 
 	members["c"].Kill()
 	b.see("#no-leader", "No leader answers", "member a")
+	b.see("#masthead .chip", "no leader")
 	b.see("#cluster", "1 of 3 up")
+	b.has(0, "#retrying")
 	b.see("#lag strong", "unknown")
 	b.see("#map .badge", "took writes")
 	b.picture("no-leader")

@@ -107,6 +107,7 @@ pipelines:
 	if strings.Count(audit, "pause") != 1 || strings.Count(audit, "switch") != 1 || !strings.Contains(audit, "to new, skipping verified") {
 		t.Errorf("the orders given:\n%s", audit)
 	}
+	b.see("#verification", "No pass has run since the switch")
 	b.picture("switched")
 
 	b.click(`#map a[href="#publish"]`)

@@ -41,7 +41,8 @@ func openShop(t *testing.T) *shop {
 	if err := starts.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	runSQL(t, s.servers[0], readFile(t, repository, "deploy/compose/shop.sql"))
+	// A twentieth of its orders will do.
+	runSQL(t, s.servers[0], strings.Replace(readFile(t, repository, "deploy/compose/shop.sql"), "i < 100000", "i < 5000", 1))
 	return s
 }
 

@@ -178,7 +178,7 @@ func (m migration) verifying() stage {
 	blockers, clean, needed := failing(m.gates, cutover.Verified, cutover.Differences), m.status.Verification.CleanPasses, m.pipeline.Cutover.CleanVerifies
 	s := stage{step("Verify", m.copied() && len(blockers) == 0, ""), "Compare the target with its origin.", blockers}
 	if m.switched() {
-		s.Step = Step{"Verify", Done, fmt.Sprintf("%d clean since", clean)}
+		s.Step = Step{"Verify", Done, fmt.Sprintf("%d clean in reverse", clean)}
 	} else if m.copied() {
 		s.Detail = fmt.Sprintf("%d of %d clean", min(clean, needed), needed)
 	}

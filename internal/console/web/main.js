@@ -19,7 +19,7 @@ function masthead(live, locked) {
     h("img", { src: "console/icon.svg", alt: "", width: 20, height: 20 }), h("b", {}, "syncer"),
     h("span", { class: "note" }, location.host),
     h("div", { class: "actions" },
-      live && [h("span", { class: "note" }, `from ${overview.member} at ${clock(answeredAt)}`), chip("live", "good")],
+      live && [h("span", { class: "note" }, `from member ${overview.member} at ${clock(answeredAt)}`), isLed(overview) ? chip("live", "good") : chip("no leader", "warn")],
       h("button", { id: "theme", class: "plain", onclick: () => (toggleTheme(), draw()) }, `Use ${otherTheme()}`),
       hasToken() && !locked && h("button", { id: "sign-out", class: "plain", onclick: () => (signOut(), location.reload()) }, "Sign out")));
 }

@@ -34,7 +34,7 @@ export function pipelineView(standing, { overview, live, sizes, findings, refres
   const details = [shardsPanel(status, sizes, live, refresh), verificationPanel(status, findings, overview.now)];
   return [
     heading(standing, overview, live),
-    trouble(status),
+    trouble(status, overview.cluster),
     playbook(standing.playbook, status),
     h("div", { id: "panels" },
       h("div", { class: "column" },

@@ -19,10 +19,11 @@ function causeAndRemedy(error, otherwise) {
 
 const notice = (id, tone, title, ...body) => h("section", { id, class: `notice ${tone}`, role: "alert" }, h("h2", {}, title), body);
 
-export function trouble({ name, state, error, cutover, dead_letters }) {
+export function trouble({ name, state, error, cutover, dead_letters }, cluster) {
   return [
     state === "stopped" && notice("stopped", "bad", "Stopped: this needs a person", causeAndRemedy(error, "remove the cause, then resume")),
-    state === "retrying" && notice("retrying", "warn", "Retrying: this can pass by itself", causeAndRemedy(error)),
+    // The banner has the cluster's own fault.
+    state === "retrying" && error !== cluster.error && notice("retrying", "warn", "Retrying: this can pass by itself", causeAndRemedy(error)),
     cutover.error && notice("fence", "bad", "A fence, trigger or hook is not as it should be", causeAndRemedy(cutover.error)),
     dead_letters > 0 && notice("letters", "warn", `The target has rejected ${plural(dead_letters, "row")}`,
       h("p", {}, h("code", {}, `syncer dead-letters ${name}`), " lists and replays what is set aside.")),

@@ -12,13 +12,13 @@ function result(pass) {
   return h("span", { class: "warn" }, `${count(pass.found)} found, ${count(pass.repaired)} repaired`);
 }
 
-function passes({ running, finished }, now) {
+function passes({ running, finished }, switched, now) {
   const kind = (pass) => `${pass.mode}, ${pass.slot === "ordered" ? "ordered" : "routine"}`;
   const rows = [
     ...running.map((pass) => [kind(pass), bar(pass.rows / pass.estimate, "busy"), count(pass.rows), "running"]),
     ...finished.map((pass) => [kind(pass), result(pass), count(pass.rows), ago(pass.finished_at, now)]),
   ];
-  return rows.length > 0 ? table(["Pass", "Result", "Rows>", "Ended>"], rows) : note("No pass has run yet.");
+  return rows.length > 0 ? table(["Pass", "Result", "Rows>", "Ended>"], rows) : note(switched ? "No pass has run since the switch." : "No pass has run yet.");
 }
 
 function differences(list, remaining, name) {
@@ -39,5 +39,5 @@ export function verificationPanel(status, findings, now) {
   return panel("verification", "Verification",
     remaining > 0 ? h("span", { class: "warn" }, plural(remaining, "open difference")) : `${plural(clean_passes, "clean full pass", "clean full passes")} in a row`,
     suspended && h("p", { class: "bad" }, `Repairs are suspended: ${suspended}.`, h("span", { class: "fix" }, h("code", {}, `syncer differences ${name} --acknowledge`))),
-    findings ? [passes(findings, now), differences(findings.differences, remaining, name)] : note("Not known."));
+    findings ? [passes(findings, status.cutover.switch > 0, now), differences(findings.differences, remaining, name)] : note("Not known."));
 }
