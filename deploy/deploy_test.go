@@ -2,6 +2,7 @@
 package deploy
 
 import (
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -90,14 +91,28 @@ func TestRulesAndDashboardNameOnlyRealMetricsAndLabels(t *testing.T) {
 	}
 }
 
-func TestManualListsEveryMetric(t *testing.T) {
-	manual, err := os.ReadFile("../docs/monitoring.md")
+// namesIn returns what the pattern's group matches in a file, sorted and once each.
+func namesIn(t *testing.T, path, pattern string) (names []string) {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name := range exported(t) {
-		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/monitoring.md lacks %s", name)
-		}
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func TestManualListsTheMetricsAndAlertsThatExist(t *testing.T) {
+	const manual = "../docs/monitoring.md"
+	// These two are absent until there has been a fence and a switch.
+	metrics := slices.AppendSeq([]string{"syncer_refused_writes_total", "syncer_switch_pause_seconds"}, maps.Keys(exported(t)))
+	slices.Sort(metrics)
+	if listed, actual := namesIn(t, manual, "`(syncer_\\w+)`"), slices.Compact(metrics); !slices.Equal(listed, actual) {
+		t.Errorf("%s lists the metrics\n%v\nbut a node exports\n%v", manual, listed, actual)
+	}
+	if listed, actual := namesIn(t, manual, "`(Syncer[A-Z]\\w+)`"), namesIn(t, "alerts.yaml", `alert: (\w+)`); !slices.Equal(listed, actual) {
+		t.Errorf("%s lists the alerts\n%v\nbut the rules are\n%v", manual, listed, actual)
 	}
 }
