@@ -124,7 +124,7 @@ func TestRunbookOnStockServers(t *testing.T) {
 	}
 
 	sh.follow(manual.next(runbook+"Plan", "sh"))
-	writeFile(t, strings.Replace(readFile(t, file), "# cutover: {steady_for: 5m", "cutover: {steady_for: 1s", 1), file)
+	writeFile(t, strings.Replace(readFile(t, file), "# cutover: {steady_for: 5m", "cutover: {steady_for: 0s", 1), file)
 	wantColumns(t, manual.next("docs/planning.md#The plan", "text"), sh.follow(manual.next(runbook+"Plan", "sh")))
 	sh.follow(manual.next(runbook+"Copy", "sh"))
 	sh.follow(manual.next(runbook+"Catch up and verify", "sh"))
