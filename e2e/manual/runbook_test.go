@@ -56,8 +56,8 @@ func (s *shop) shard(n int) testbed.Table {
 }
 
 // order has one buyer place an order, change it and lose the oldest, on the side that lets them.
-// It returns that side's name and the other's refusal.
-func (s *shop) order() (side string, refusal *mysql.MySQLError) {
+// It returns that side's name and, as the mysql client would print it, old's refusal.
+func (s *shop) order() (side, refusal string) {
 	s.t.Helper()
 	s.orders++
 	id, buyer := 1_000_000+s.orders, s.orders*7
@@ -72,12 +72,14 @@ func (s *shop) order() (side string, refusal *mysql.MySQLError) {
 		if err == nil {
 			return try.side, refusal
 		}
-		if !errors.As(err, &refusal) || refusal.Number != 50001 {
+		fence, ok := errors.AsType[*mysql.MySQLError](err)
+		if !ok || fence.Number != 50001 {
 			s.t.Fatalf("order on %s: %v", try.side, err)
 		}
+		refusal = fmt.Sprintf("ERROR %d (%s): %s\n", fence.Number, fence.SQLState[:], fence.Message)
 	}
 	s.t.Fatal("neither side takes writes")
-	return "", nil
+	return "", ""
 }
 
 // settle requires that writes go to that side, and that all rows are on both.
@@ -163,8 +165,8 @@ func followCutover(manual *reading, sh *shell, shop *shop) {
 	const section = "docs/cutover.md#Following a switch"
 	_, refusal := shop.order()
 	sample := manual.next(section, "text")
-	if got := fmt.Sprintf("ERROR %d (%s): %s\n", refusal.Number, refusal.SQLState[:], refusal.Message); got != sample.text {
-		sh.t.Errorf("%s shows %s, but the fence says %s", sample, sample.text, got)
+	if refusal != sample.text {
+		sh.t.Errorf("%s shows %s, but the fence says %s", sample, sample.text, refusal)
 	}
 	sh.follow(manual.next(section, "console"))
 	if status := sh.run("syncer status reshard"); !strings.Contains(status, "equal at the switch") {
