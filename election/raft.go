@@ -31,6 +31,7 @@ func raftConfig(id string, log *slog.Logger) *raft.Config {
 	config.ElectionTimeout = silence
 	config.LeaderLeaseTimeout = silence
 	config.CommitTimeout = silence // Only followers' copies of the state wait for it.
+	config.SnapshotInterval = 10 * time.Second // Each Kafka or search target adds five entries a second.
 	config.SnapshotThreshold = 512
 	config.TrailingLogs = 512
 	config.ShutdownOnRemove = false
