@@ -22,6 +22,7 @@ func (c *Cluster) followLeadership(ctx context.Context, r *raft.Raft, founders [
 			endTerm()
 			return
 		case leading := <-r.LeaderCh(): // Two true in a row mean lost and regained.
+			c.paceHeartbeats(r, leading)
 			endTerm()
 			if !leading {
 				continue

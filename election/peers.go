@@ -164,7 +164,7 @@ func (c *Cluster) watchPeers(ctx context.Context, r *raft.Raft, catchUpTo uint64
 		if c.promoteReady(ctx, heard) {
 			continue
 		}
-		pause := time.Second
+		pause := wake.NextBeat(time.Second)
 		if r.State() == raft.Leader && len(voters(servers(r))) < len(servers(r)) {
 			pause = 2 * brisk
 		}

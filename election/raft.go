@@ -89,9 +89,22 @@ func (c *Cluster) startRaft(entry admission) (r *raft.Raft, stop func() error, e
 
 // allowCampaign sets the real timeouts. Raft looks for its leader at once when
 // they shrink, so a lone voter leads without sitting out a timeout.
-func (c *Cluster) allowCampaign(r *raft.Raft) {
+func (c *Cluster) allowCampaign(r *raft.Raft) { c.setTimeouts(r, silence) }
+
+// paceHeartbeats follows each change of role. To a leader its timeouts mean only that
+// it sends a heartbeat every tenth to fifth of one, and those are most of an idle
+// leader's work. At half the pace, two still fall within the silence.
+func (c *Cluster) paceHeartbeats(r *raft.Raft, leading bool) {
+	if leading {
+		c.setTimeouts(r, 2*silence)
+	} else {
+		c.setTimeouts(r, silence)
+	}
+}
+
+func (c *Cluster) setTimeouts(r *raft.Raft, timeout time.Duration) {
 	config := r.ReloadableConfig()
-	config.HeartbeatTimeout, config.ElectionTimeout = silence, silence
+	config.HeartbeatTimeout, config.ElectionTimeout = timeout, timeout
 	if err := r.ReloadConfig(config); err != nil {
 		c.config.Log.Error("set the election timeouts", "error", err)
 	}

@@ -25,7 +25,7 @@ func (f *Flow) watchSource(ctx context.Context, s *stream) error {
 			return err
 		}
 		f.do(func() { s.watch.Observe(observed, s.seen, asked, time.Now(), up.Upstream) })
-		if err := wake.Sleep(ctx, sourcePoll); err != nil {
+		if err := wake.Sleep(ctx, wake.NextBeat(sourcePoll)); err != nil {
 			return err
 		}
 	}
@@ -53,7 +53,7 @@ func (f *Flow) watchLanes(ctx context.Context) error {
 			return err
 		}
 		f.do(func() { f.copyRate.Sample(time.Now(), f.cfg.Counters.Copied.Load()) })
-		if err := wake.Sleep(ctx, lanePoll); err != nil {
+		if err := wake.Sleep(ctx, wake.NextBeat(lanePoll)); err != nil {
 			return err
 		}
 	}

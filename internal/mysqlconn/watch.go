@@ -7,6 +7,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/fault"
+	"syncer/internal/wake"
 )
 
 const (
@@ -23,7 +24,7 @@ func (e Endpoint) watch(l *link) {
 	var ended uint64
 	var trust credit
 	silent := 0
-	for l.pause() {
+	for wake.After(l.life, wake.NextBeat(watchInterval)) {
 		now := l.ended.Load()
 		if now != ended || now == l.begun.Load() {
 			ended, silent, trust = now, 0, 0
@@ -31,16 +32,6 @@ func (e Endpoint) watch(l *link) {
 			e.examine(l, ended, &trust)
 			silent = 0
 		}
-	}
-}
-
-// pause waits for one interval and reports whether the link is still open.
-func (l *link) pause() bool {
-	select {
-	case <-l.life.Done():
-		return false
-	case <-time.After(watchInterval):
-		return true
 	}
 }
 
@@ -57,7 +48,7 @@ func (e Endpoint) examine(l *link, ended uint64, trust *credit) {
 		return
 	}
 	// The reply may have left the server just before it was asked.
-	if !l.pause() || l.ended.Load() != ended {
+	if !wake.After(l.life, watchInterval) || l.ended.Load() != ended {
 		return
 	}
 	l.fail(errDeadLink)

@@ -53,7 +53,7 @@ func (r *runner) reconcile(ctx context.Context, flow Flow) {
 	for _, slot := range verify.Slots() {
 		slots.Go(func() { r.serve(ctx, flow, ends.Verifiable(), slot, basis) })
 	}
-	for wake.After(ctx, levelPoll) {
+	for wake.After(ctx, wake.NextBeat(levelPoll)) {
 		if since := r.levelSince(flow.Status()); !since.Equal(r.record().Verification.LevelSince) {
 			r.commit(ctx, &election.SetLevel{Pipeline: r.pipeline.Name, Since: since})
 		}

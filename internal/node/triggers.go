@@ -22,7 +22,7 @@ func (r *runner) tendTriggers(term context.Context) {
 	var fitted cutover.Terms
 	var statements int64
 	var looked time.Time
-	for wake.After(term, fitSoon) {
+	for wake.After(term, wake.NextBeat(fitSoon)) {
 		c, seen := r.record().Cutover, r.counters.Statements.Load()
 		live := c.Armed && !c.Finished
 		due := time.Since(looked) > fitAnyway && (live || c.Terms != fitted) || live && seen != statements

@@ -47,6 +47,12 @@ func AfterOr(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
 	return ctx.Err() == nil
 }
 
+// NextBeat returns the time until the clock next shows a multiple of period. Standing
+// polls wait for that, so that an idle process wakes once for all of them.
+func NextBeat(period time.Duration) time.Duration {
+	return period - time.Duration(time.Now().UnixNano())%period
+}
+
 // Sleep is After for callers that return an error: the cause of ctx ending.
 func Sleep(ctx context.Context, d time.Duration) error {
 	After(ctx, d)
