@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 
 	"syncer/internal/fault"
@@ -20,16 +19,6 @@ stores:
 pipelines:
   reshard: {from: old, to: new, tables: [%s]}
 `
-
-// wantMentions fails the test unless the text has all the phrases.
-func wantMentions(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("no mention of %q in:\n%s", phrase, text)
-		}
-	}
-}
 
 func TestCheckAndRunListEveryProblemAndWriteNothing(t *testing.T) {
 	t.Parallel()

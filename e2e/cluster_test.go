@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -43,16 +42,6 @@ func TestOneNodeGrowsToThreeWithoutCopyingAgain(t *testing.T) {
 	}
 	wantMentions(t, b.Run(t, "status", "move", "--json").Want(t, 0).Stdout, `"copy_rate":1234`)
 	wantMentions(t, b.Run(t, "audit").Want(t, 0).Stdout, "rate move 1234", "cluster add c", "cluster handover c", "cluster remove a", "via b")
-}
-
-func awaitLog(t *testing.T, n *syncertest.Node, phrase string) {
-	t.Helper()
-	mysqltest.Eventually(t, "the log to say "+phrase, func() error {
-		if !strings.Contains(n.Log(), phrase) {
-			return errors.New("it does not")
-		}
-		return nil
-	})
 }
 
 func TestWaitFollowsTheLeadAndSigtermHandsOver(t *testing.T) {
@@ -134,17 +123,6 @@ func TestFileChangesOnlyWithAMajority(t *testing.T) {
 	mysqltest.WantEqual(t, testbed.Comparison{
 		Sources: c.from.databases[0].Tables("extra"),
 		Shards:  []testbed.Table{c.to.databases[0].Table("extra"), c.to.databases[1].Table("extra")},
-	})
-}
-
-// awaitOutput repeats a verb until it prints the phrase.
-func awaitOutput(t *testing.T, n *syncertest.Node, phrase string, args ...string) {
-	t.Helper()
-	mysqltest.Eventually(t, fmt.Sprintf("%v to say %s", args, phrase), func() error {
-		if result := n.Run(t, args...); !strings.Contains(result.Stdout, phrase) {
-			return errors.New(result.String())
-		}
-		return nil
 	})
 }
 

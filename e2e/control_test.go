@@ -39,13 +39,6 @@ func (s stock) wantEqual(t *testing.T, n *syncertest.Node, tables ...string) {
 	}
 }
 
-func wantValue(t *testing.T, db *mysqltest.DB, query, want string) {
-	t.Helper()
-	if got := db.Value(t, query); got != want {
-		t.Fatalf("%s gives %s, want %s", query, got, want)
-	}
-}
-
 func wantCopied(t *testing.T, n *syncertest.Node, want float64) {
 	t.Helper()
 	if got := metric(t, n, "syncer_copied_rows_total"); got != want {

@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"testing"
 	"time"
 
@@ -12,19 +10,6 @@ import (
 	"syncer/internal/testbed/mysqltest"
 	"syncer/internal/testbed/syncertest"
 )
-
-// crashSeed is new on every run, unless SYNCER_SEED repeats an earlier one.
-func crashSeed(t *testing.T) uint64 {
-	seed := uint64(rand.Uint32())
-	if text := os.Getenv("SYNCER_SEED"); text != "" {
-		var err error
-		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
-			t.Fatalf("SYNCER_SEED: %v", err)
-		}
-	}
-	t.Logf("SYNCER_SEED=%d", seed)
-	return seed
-}
 
 // crashRepeatedly moves from to to under writes, with half of the kills during the copy and half after it.
 func crashRepeatedly(t *testing.T, from, to shardSet, kills int, meanwhile func()) {

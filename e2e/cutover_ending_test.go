@@ -19,7 +19,7 @@ func TestFinishNeedsOnlyTheSideThatTakesWrites(t *testing.T) {
 	proxy.Refuse()
 
 	for range 2 {
-		wantText(t, c.node.Run(t, "finish", "move", "--yes").Want(t, 0).Stdout, "new takes writes for good", "does not answer: store old")
+		wantMentions(t, c.node.Run(t, "finish", "move", "--yes").Want(t, 0).Stdout, "new takes writes for good", "does not answer: store old")
 	}
 	if c.triggers(t, newSide) > 0 {
 		t.Error("the side that takes writes still has triggers")

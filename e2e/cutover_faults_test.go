@@ -103,9 +103,7 @@ func TestShardServerIsLostDuringASwitch(t *testing.T) {
 		if isFenced(t, c.sides[fault.side].tables()[0]) || !isFenced(t, c.sides[1-fault.side].tables()[0]) {
 			t.Fatalf("with a server lost before %s, %s is not the one that is open", fault.step, sideNames[fault.side])
 		}
-		if err := server.Restart(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		restartServer(t, server)
 		c.node.Wait(t, "move")
 		if side := c.writer(t); side != fault.side {
 			t.Fatalf("with a server lost before %s, writes went to %s", fault.step, sideNames[side])
@@ -122,9 +120,7 @@ func TestShardServerIsLostDuringASwitch(t *testing.T) {
 	awaitCrossing(t, c.node, "the fences to be read", func(s crossingStatus) bool {
 		return s.WritesTo == "new" && !isFenced(t, c.sides[newSide].tables()[0])
 	})
-	if err := server.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	restartServer(t, server)
 	c.wantEverything(t)
 }
 

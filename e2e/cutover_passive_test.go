@@ -58,8 +58,8 @@ func TestStrayWritesAreRepairedKeptAndShown(t *testing.T) {
 	if got := c.sides[oldSide].databases[0].Value(t, "SELECT COUNT(*) FROM orders WHERE address NOT IN ('stray street', 'by hand')"); got != "200" {
 		t.Errorf("%s orders are as they were", got)
 	}
-	wantText(t, c.node.Run(t, "status", "move").Want(t, 0).Stdout, "new → old", "Stray writes on the passive side: 3 rows", "id=5000")
-	wantText(t, syncertest.Run(t, "kept", c.file, "move").Want(t, 0).Stdout, "stray street", "by hand")
+	wantMentions(t, c.node.Run(t, "status", "move").Want(t, 0).Stdout, "new → old", "Stray writes on the passive side: 3 rows", "id=5000")
+	wantMentions(t, syncertest.Run(t, "kept", c.file, "move").Want(t, 0).Stdout, "stray street", "by hand")
 }
 
 func TestSchemaChangesFlowBackAndKeepTheFence(t *testing.T) {
@@ -87,7 +87,7 @@ func TestSchemaChangesFlowBackAndKeepTheFence(t *testing.T) {
 	c.wantLevel(t)
 
 	c.run(t, newSide, "TRUNCATE orders_01")
-	wantText(t, c.node.AwaitState(t, "move", "stopped").Error, "TRUNCATE", "takes no writes")
+	wantMentions(t, c.node.AwaitState(t, "move", "stopped").Error, "TRUNCATE", "takes no writes")
 	c.trySwitch(t, newSide, 1)
 	c.node.Run(t, "ddl", "move", "apply").Want(t, 0)
 	c.wantLevel(t)
@@ -112,12 +112,12 @@ func TestApplicationsAreToldAndFinishEndsIt(t *testing.T) {
 		body, err := httpGet(t.Context(), c.node.URL()+"/v1/pipelines/move/writer"+query)
 		return fmt.Sprint(string(body), err)
 	}
-	wantText(t, poll("?after=0&timeout_seconds=0.01"), `"writes_to":"old","switch":0`)
-	wantText(t, poll("?after=x"), "400")
+	wantMentions(t, poll("?after=0&timeout_seconds=0.01"), `"writes_to":"old","switch":0`)
+	wantMentions(t, poll("?after=x"), "400")
 	polled := make(chan string, 1)
 	go func() { polled <- poll("?after=0&timeout_seconds=600") }()
 	c.switchTo(t, newSide)
-	wantText(t, <-polled, `"writes_to":"new"`)
+	wantMentions(t, <-polled, `"writes_to":"new"`)
 	mysqltest.Eventually(t, "both hooks to be told", func() error {
 		if text, _ := os.ReadFile(told); !strings.Contains(string(text), `"writes_to":"new"`) || heard.Load() != string(text) {
 			return fmt.Errorf("the command has %s and the URL %v", text, heard.Load())
@@ -128,14 +128,14 @@ func TestApplicationsAreToldAndFinishEndsIt(t *testing.T) {
 		t.Error("the hook's URL is in the log")
 	}
 
-	wantText(t, c.node.Run(t, "finish", "move").Want(t, 1).Stderr, "under 7 days", "not confirmed")
-	wantText(t, c.node.Run(t, "finish", "move", "--yes").Want(t, 0).Stdout, "final backup")
+	wantMentions(t, c.node.Run(t, "finish", "move").Want(t, 1).Stderr, "under 7 days", "not confirmed")
+	wantMentions(t, c.node.Run(t, "finish", "move", "--yes").Want(t, 0).Stdout, "final backup")
 	c.wantOpen(t, newSide)
 	if c.triggers(t, newSide) > 0 {
 		t.Error("the side that takes writes still has triggers")
 	}
 	c.node.Run(t, "switch", "move", "--to", "old").Want(t, 1)
-	wantText(t, c.node.Run(t, "recopy", "move").Want(t, 1).Stderr, "is finished")
+	wantMentions(t, c.node.Run(t, "recopy", "move").Want(t, 1).Stderr, "is finished")
 	c.node.Stop(t)
 	c.node = syncertest.Start(t, c.file)
 	c.node.AwaitState(t, "move", "finished")

@@ -2,11 +2,9 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -93,13 +91,9 @@ func (s switchJSON) failed() (names []string) {
 	return names
 }
 
-func (c *crossing) trySwitch(t *testing.T, side, code int, flags ...string) (reply switchJSON) {
+func (c *crossing) trySwitch(t *testing.T, side, code int, flags ...string) switchJSON {
 	t.Helper()
-	result := c.node.Run(t, append([]string{"switch", "move", "--to", sideNames[side], "--json"}, flags...)...).Want(t, code)
-	if err := json.Unmarshal([]byte(result.Stdout), &reply); err != nil {
-		t.Fatal(err, result)
-	}
-	return reply
+	return verbJSON[switchJSON](t, c.node, code, append([]string{"switch", "move", "--to", sideNames[side]}, flags...)...)
 }
 
 func (c *crossing) switchTo(t *testing.T, side int, flags ...string) switchJSON {
@@ -216,13 +210,4 @@ func (c *crossing) triggers(t *testing.T, side int) (count int) {
 		count += n
 	}
 	return count
-}
-
-func wantText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
 }

@@ -102,13 +102,13 @@ func TestWhateverBlocksArmingOrClosingIsNamed(t *testing.T) {
 		return tx, "connection " + id + " (root"
 	}
 	tx, who := block("SELECT COUNT(*) FROM orders")
-	wantText(t, c.node.Run(t, "arm", "move").Want(t, 1).Stderr, "table orders", who)
+	wantMentions(t, c.node.Run(t, "arm", "move").Want(t, 1).Stderr, "table orders", who)
 	_ = tx.Rollback()
 	c.node.Run(t, "arm", "move").Want(t, 0)
 
 	tx, who = block(insertOrder(table, 1000))
 	reply := c.trySwitch(t, newSide, 1, "--skip-gate", "writers")
-	wantText(t, reply.Outcome+reply.Error, "aborted", who)
+	wantMentions(t, reply.Outcome+reply.Error, "aborted", who)
 	c.wantOpen(t, oldSide) // The abort has not waited for the transaction, and has left nothing waiting.
 	mysqltest.Eventually(t, "the gate to see the transaction", func() error {
 		if result := c.node.Run(t, "switch", "move", "--to", "new", "--dry-run"); !strings.Contains(result.Stdout, who) {
@@ -137,7 +137,7 @@ func TestGatesRefuseWithReasonsAndDryRunChangesNothing(t *testing.T) {
 		}
 	}
 	shown := c.node.Run(t, "switch", "move", "--to", "new", "--dry-run").Want(t, 1).Stdout
-	wantText(t, shown, "trigger stamp would", "column id is AUTO_INCREMENT", "unique key by_time", "parcels has a foreign key", "passed  servers")
+	wantMentions(t, shown, "trigger stamp would", "column id is AUTO_INCREMENT", "unique key by_time", "parcels has a foreign key", "passed  servers")
 	if strings.Contains(shown, "by_both") {
 		t.Errorf("a unique key with the shard key is held against the switch:\n%s", shown)
 	}
@@ -151,7 +151,7 @@ func TestGatesRefuseWithReasonsAndDryRunChangesNothing(t *testing.T) {
 		t.Fatalf("the dry run has armed, or: %+v", reply)
 	}
 	c.switchTo(t, newSide, skip)
-	wantText(t, c.node.Run(t, "audit").Want(t, 0).Stdout, "to new, skipping steady")
+	wantMentions(t, c.node.Run(t, "audit").Want(t, 0).Stdout, "to new, skipping steady")
 	c.switchTo(t, oldSide) // No gate of the way out holds up the way back.
 }
 
@@ -163,11 +163,11 @@ func TestSwitchNeedsAWayBack(t *testing.T) {
 	defer source.Exec(t, "DROP USER reader")
 	c := &crossing{file: syncertest.File(t, "stores:\n  old: {mysql: [%q]}\n  new: %s\npipelines:\n  move: {from: old, to: new, tables: [{name: orders, columns: [id, user_id]}], %s}\n",
 		strings.Replace(source.DSN, "root", "reader", 1), to.store(), eagerly)}
-	wantText(t, syncertest.Run(t, "check", c.file).Want(t, 0).Stdout, "to be switched", "log_bin_trust_function_creators")
+	wantMentions(t, syncertest.Run(t, "check", c.file).Want(t, 0).Stdout, "to be switched", "log_bin_trust_function_creators")
 	if reply := c.start(t).trySwitch(t, newSide, 1); !slices.Equal(reply.failed(), []string{"transforms", "servers"}) {
 		t.Errorf("%+v", reply)
 	}
-	wantText(t, c.node.Run(t, "arm", "move").Want(t, 1).Stderr, "leaves columns out", "GRANT", "XA_RECOVER_ADMIN")
+	wantMentions(t, c.node.Run(t, "arm", "move").Want(t, 1).Stderr, "leaves columns out", "GRANT", "XA_RECOVER_ADMIN")
 }
 
 func TestReverseUndoesRenamesAndFeedsOtherPipelines(t *testing.T) {
@@ -191,7 +191,7 @@ pipelines:
 	c.run(t, oldSide, "UPDATE orders SET address = 'back' WHERE id < 9")
 	c.node.Wait(t, "fan")
 	mysqltest.WantEqual(t, copies.holds(to))
-	wantText(t, c.node.Run(t, "switch", "fan", "--to", "copies", "--dry-run").Want(t, 1).Stdout, "failed  upstream")
+	wantMentions(t, c.node.Run(t, "switch", "fan", "--to", "copies", "--dry-run").Want(t, 1).Stdout, "failed  upstream")
 }
 
 func TestGrowthMovesOnlyTheShardsWhosePlaceDiffers(t *testing.T) {
@@ -221,9 +221,7 @@ func TestSwitchWaitsForXAThatOutlivedARestart(t *testing.T) {
 	c := newCrossing(t, from, spread(t, 2, 1), "cutover: {steady_for: 0s, clean_verifies: 0, max_pause: 2s}").start(t)
 	c.node.Run(t, "arm", "move").Want(t, 0)
 	c.run(t, oldSide, "XA START 'late'", insertOrder(from.tables()[0], 1000), "XA END 'late'", "XA PREPARE 'late'")
-	if err := server.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	restartServer(t, server)
 	c.node.Wait(t, "move")
 	if reply := c.trySwitch(t, newSide, 1, "--skip-gate", "writers"); reply.Outcome != "aborted" {
 		t.Fatalf("%+v", reply)

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 )
 
@@ -57,10 +56,10 @@ var storeMishaps = map[string]mishap{
 	"crash MySQL": func(t *testing.T, d *deployment) func() {
 		server := d.anyHost().Server
 		server.Kill()
-		return func() { restart(t, server) }
+		return func() { restartServer(t, server) }
 	},
 	"restart MySQL": func(t *testing.T, d *deployment) func() {
-		restart(t, d.anyHost().Server)
+		restartServer(t, d.anyHost().Server)
 		return func() {}
 	},
 	"restart brokers": func(_ *testing.T, d *deployment) func() {
@@ -105,12 +104,6 @@ var leaderMishaps = map[string]mishap{
 func (d *deployment) anyHost() host { return d.hosts[d.random.IntN(len(d.hosts))] }
 
 func (d *deployment) anyRecruit() *member { return d.others(d.veteran)[d.random.IntN(2)] }
-
-func restart(t *testing.T, server *testbed.MySQL) {
-	if err := server.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func kill(t *testing.T, m *member) (mend func()) {
 	m.Kill()

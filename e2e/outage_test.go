@@ -110,21 +110,6 @@ func (m *move) awaitStuck(t *testing.T, state string) string {
 	return status.Error
 }
 
-// asRoot runs statements on a server.
-func asRoot(t *testing.T, server *testbed.MySQL, statements string) {
-	t.Helper()
-	if _, err := server.Admin().ExecContext(t.Context(), statements); err != nil {
-		t.Fatalf("%s: %v", statements, err)
-	}
-}
-
-func restartServer(t *testing.T, server *testbed.MySQL) {
-	t.Helper()
-	if err := server.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // proxiedMove is a running move between the shared servers, with a proxy before each.
 func proxiedMove(t *testing.T) (m *move, source, target *testbed.Proxy) {
 	from, to := mysqltest.NewDB(t, mysqltest.Shared(t, 0)), mysqltest.AbsentDB(t, mysqltest.Shared(t, 1))

@@ -145,7 +145,7 @@ func TestExampleServiceRunsThroughThePlaybook(t *testing.T) {
 	p.node.Start(t)
 	p.node.Wait(t, "reshard")
 	p.awaitReads(t, "failed dual writes to be reported", func(r readsJSON) bool { return r.Failed > 0 })
-	wantText(t, p.run(t, 1, "reads", "next").Stderr, "gate verified")
+	wantMentions(t, p.run(t, 1, "reads", "next").Stderr, "gate verified")
 	p.run(t, 0, "arm")
 	p.sell(t)
 	p.run(t, 0, "verify")
@@ -159,7 +159,7 @@ func TestExampleServiceRunsThroughThePlaybook(t *testing.T) {
 	}
 
 	p.switchTo(t, "new")
-	wantText(t, p.run(t, 1, "reads", "off").Stderr, "syncer switch reshard --to old")
+	wantMentions(t, p.run(t, 1, "reads", "off").Stderr, "syncer switch reshard --to old")
 	p.switchTo(t, "old")
 	p.run(t, 0, "verify")
 	p.run(t, 0, "verify")
@@ -242,7 +242,7 @@ func TestReadsLeaveATargetThatIsBehindWrongOrBraked(t *testing.T) {
 
 	p.run(t, 0, "pause")
 	awaitSide("a paused target to be left", 3, source)
-	wantText(t, p.run(t, 0, "reads").Stdout, "take no reads")
+	wantMentions(t, p.run(t, 0, "reads").Stdout, "take no reads")
 	p.run(t, 0, "resume")
 	awaitSide("the target to be read again", 3, target)
 
@@ -251,13 +251,13 @@ func TestReadsLeaveATargetThatIsBehindWrongOrBraked(t *testing.T) {
 		_, _ = p.services[0].OfUser(t.Context(), 3)
 		return r.Percent < 100
 	})
-	wantText(t, state.Reason, "100% failed", "shadow reads differed")
+	wantMentions(t, state.Reason, "100% failed", "shadow reads differed")
 
 	p.run(t, 0, "reads", "off")
 	leap("100")
 	awaitSide("all to move again", 3, target)
 	p.node.Kill()
-	wantText(t, p.run(t, 3, "reads", "off").Stderr, "brake FILE")
+	wantMentions(t, p.run(t, 3, "reads", "off").Stderr, "brake FILE")
 	awaitSide("the last answer to be kept", 3, target)
 	p.run(t, 0, "reads", "brake", p.node.File)
 	awaitSide("the brake to work", 3, source)

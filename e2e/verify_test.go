@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,15 +106,6 @@ type passJSON struct {
 	}
 	Differences  []differenceJSON
 	Verification verdictJSON
-}
-
-func verbJSON[T any](t *testing.T, n *syncertest.Node, code int, args ...string) (result T) {
-	t.Helper()
-	printed := n.Run(t, append(args, "--json")...).Want(t, code)
-	if err := json.Unmarshal([]byte(printed.Stdout), &result); err != nil {
-		t.Fatalf("%v in %s", err, printed)
-	}
-	return result
 }
 
 func runPass(t *testing.T, n *syncertest.Node, code int, flags ...string) passJSON {
