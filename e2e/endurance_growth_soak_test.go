@@ -28,20 +28,19 @@ func (g gauges) note(name string, slack, reading float64) {
 	g[name].readings = append(g[name].readings, reading)
 }
 
-// read is for a deployment at rest.
 func (g gauges) read(t *testing.T, d *deployment) {
 	const megabyte = 1 << 20
-	veteran := d.veteran.Node
-	g.note("goroutines", 10, metric(t, veteran, "go_goroutines"))
-	g.note("open files and sockets", 10, metric(t, veteran, "process_open_fds"))
-	g.note("resident MB", 48, metric(t, veteran, "process_resident_memory_bytes")/megabyte)
+	m := d.atRest(t)
+	g.note("goroutines", 10, m.sum(t, "go_goroutines"))
+	g.note("open files and sockets", 10, m.sum(t, "process_open_fds"))
+	g.note("resident MB", 32, m.sum(t, "process_resident_memory_bytes")/megabyte)
 	// The collector sets its goal from what was alive at its last run.
-	factor := 1 + metric(t, veteran, "go_gc_gogc_percent")/100
-	g.note("live heap MB", 4, metric(t, veteran, "go_memstats_next_gc_bytes")/factor/megabyte)
+	factor := 1 + m.sum(t, "go_gc_gogc_percent")/100
+	g.note("live heap MB", 4, m.sum(t, "go_memstats_next_gc_bytes")/factor/megabyte)
 
 	var largest int64
-	for _, m := range d.members {
-		largest = max(largest, bytesIn(m.DataDir()))
+	for _, member := range d.members {
+		largest = max(largest, bytesIn(member.DataDir()))
 	}
 	g.note("Raft log and snapshots MB", 2, float64(largest)/megabyte)
 

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -79,6 +80,7 @@ func startDeployment(t *testing.T, seed uint64) *deployment {
 			"\n  search: {from: events, to: search, tables: [orders], " + watchful + "}"}
 	d.memberSet = newMemberSet(t, d.fanout.file(t))
 	d.veteran = d.members[0]
+	d.veteran.Env = []string{"GOGC=100"} // With the default, garbage would fill the memory limit and hide a leak.
 	d.crossing.node, d.fanout.node = d.veteran.Node, d.veteran.Node
 	d.startAll(t)
 	d.passLead(t, d.veteran)
@@ -176,13 +178,29 @@ func (d *deployment) wantEveryRow(t *testing.T) {
 	}
 	d.fanout.wantEqual(t, columns...)
 	wantIndexed(t, d.veteran.Node, documents)
-	if strays := metric(t, d.veteran.Node, "syncer_stray_writes_total"); strays > 0 {
-		t.Errorf("%v writes got past a fence", strays)
+	m := d.atRest(t)
+	if strays := m.sum(t, "syncer_stray_writes_total"); strays > 0 {
+		t.Fatalf("%v writes got past a fence", strays)
 	}
-	if found := metric(t, d.veteran.Node, "syncer_differences_unacknowledged"); found > 0 {
-		t.Errorf("verification has found %v differences", found)
+	if found := m.sum(t, "syncer_differences_unacknowledged"); found > 0 {
+		t.Fatalf("verification has found %v differences", found)
 	}
 	if t.Failed() {
 		t.FailNow()
 	}
+}
+
+// atRest returns the veteran's metrics from a moment at which it leads and has caught up.
+// A busy machine can cost it the lead at any time.
+func (d *deployment) atRest(t *testing.T) (m metrics) {
+	t.Helper()
+	mysqltest.Eventually(t, "the veteran to keep the lead", func() error {
+		d.passLead(t, d.veteran)
+		d.catchUp(t)
+		if m = scrape(t, d.veteran.Node); m.sum(t, "syncer_leader ") == 0 {
+			return errors.New("it has lost it")
+		}
+		return nil
+	})
+	return m
 }

@@ -45,10 +45,10 @@ func TestSoakWholeTopology(t *testing.T) {
 		for _, h := range d.hosts {
 			h.proxy.Reap()
 		}
-		d.catchUp(t)
 		growth.read(t, d)
 	}
+	m := d.atRest(t)
 	t.Logf("%d mishaps, %d schema changes and %d acknowledged writes in %s; the veteran led %v terms and retried %v faults", mishaps, d.schema, writes,
-		time.Since(began).Round(time.Second), metric(t, d.veteran.Node, "syncer_leader_terms_total"), metric(t, d.veteran.Node, "syncer_errors_total"))
+		time.Since(began).Round(time.Second), m.sum(t, "syncer_leader_terms_total"), m.sum(t, "syncer_errors_total"))
 	growth.wantNoGrowth(t)
 }

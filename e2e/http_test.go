@@ -37,15 +37,23 @@ func getJSON[T any](ctx context.Context, url string) (value T, err error) {
 	return value, err
 }
 
-// metric adds up the samples of a node's series whose name and labels start with prefix.
-func metric(t *testing.T, n *syncertest.Node, prefix string) (sum float64) {
+// metrics is a node's /metrics at one moment.
+type metrics string
+
+func scrape(t *testing.T, n *syncertest.Node) metrics {
 	t.Helper()
 	text, err := httpGet(t.Context(), n.URL()+"/metrics")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return metrics(text)
+}
+
+// sum adds up the samples of the series whose name and labels start with prefix.
+func (m metrics) sum(t *testing.T, prefix string) (sum float64) {
+	t.Helper()
 	found := false
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(string(m)) {
 		if strings.HasPrefix(line, prefix) {
 			var value float64
 			if _, err := fmt.Sscan(line[strings.LastIndex(line, " "):], &value); err != nil {
@@ -55,7 +63,12 @@ func metric(t *testing.T, n *syncertest.Node, prefix string) (sum float64) {
 		}
 	}
 	if !found {
-		t.Fatalf("no metric %s in:\n%s", prefix, text)
+		t.Fatalf("no metric %s in:\n%s", prefix, m)
 	}
 	return sum
+}
+
+func metric(t *testing.T, n *syncertest.Node, prefix string) float64 {
+	t.Helper()
+	return scrape(t, n).sum(t, prefix)
 }
