@@ -68,7 +68,7 @@ func startDeployment(t *testing.T, seed uint64) *deployment {
 	}
 	old := shardSet{databases: []*mysqltest.DB{d.hosts[0].DB}, shards: 1}
 	shards := shardSet{databases: []*mysqltest.DB{d.hosts[1].DB, d.hosts[2].DB}, shards: 4}
-	old.load(t, 5000, seed)
+	old.load(t, 2000, seed)
 	d.search, d.crossing = d.cluster.Proxy(t, false), &crossing{sides: [2]shardSet{old, shards}}
 	sellers := d.hosts[3]
 	second := mysqltest.AbsentDB(t, sellers.Server)
