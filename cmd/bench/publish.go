@@ -13,6 +13,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/orders"
 	"syncer/internal/testbed"
 )
@@ -109,7 +110,7 @@ func empty(kafka *testbed.Kafka, topic string) error {
 
 // takeMessages empties a topic, and returns its records with the partitions taking turns.
 func takeMessages(ctx context.Context, kafka *testbed.Kafka, topic string) (messages []*sarama.ProducerMessage, err error) {
-	client, err := kafkaconn.Dial(ctx, kafkaconn.Cluster{Brokers: kafka.ListenAddrs()})
+	client, err := kafkaconn.Dial(ctx, kafkaspec.Cluster{Brokers: kafka.ListenAddrs()})
 	if err != nil {
 		return nil, err
 	}

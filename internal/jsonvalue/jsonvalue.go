@@ -3,6 +3,7 @@ package jsonvalue
 
 import (
 	"encoding/base64"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -99,4 +100,27 @@ func Text(name string) (Writer, error) {
 		}
 		return String(dst, v)
 	}, nil
+}
+
+// Enum returns the Writer of an ENUM's labels. MySQL's invalid member is the empty string.
+func Enum(labels []string) Writer {
+	texts := [][]byte{[]byte(`""`)}
+	for _, label := range labels {
+		texts = append(texts, Name(nil, label))
+	}
+	return func(dst []byte, v change.Value) []byte {
+		if member, _ := strconv.Atoi(string(v)); member < len(texts) {
+			return append(dst, texts[member]...)
+		}
+		return nil
+	}
+}
+
+// Moment returns the Writer of a DATETIME or TIMESTAMP as in ISO 8601, in a zone such as "Z" or none.
+func Moment(zone string) Writer {
+	const date = len("2006-01-02")
+	return func(dst []byte, v change.Value) []byte {
+		dst = append(append(append(dst, '"'), v[:date]...), 'T')
+		return append(append(append(dst, v[date+1:]...), zone...), '"')
+	}
 }

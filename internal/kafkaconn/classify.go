@@ -9,6 +9,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"syncer/internal/fault"
+	"syncer/internal/kafkaspec"
 )
 
 // lasting lists the answers of a broker that trying again will not change.
@@ -39,6 +40,6 @@ func Code(code sarama.KError) error {
 	return Classify(code)
 }
 
-func explain(c Cluster, err error) error {
+func explain(c kafkaspec.Cluster, err error) error {
 	return fmt.Errorf("connect to Kafka at %s: %w", c, Classify(err))
 }

@@ -13,12 +13,6 @@ import (
 	"syncer/internal/kafkaspec"
 )
 
-// The settings, as the pipeline file gives them.
-type (
-	Cluster   = kafkaspec.Cluster
-	TopicSpec = kafkaspec.Topic
-)
-
 const (
 	dialWithin = 5 * time.Second
 	// AnswerWithin is how long a broker may be silent after a request.
@@ -33,7 +27,7 @@ type Client struct {
 }
 
 // Dial connects. When ctx ends, so does every request under way.
-func Dial(ctx context.Context, c Cluster) (*Client, error) {
+func Dial(ctx context.Context, c kafkaspec.Cluster) (*Client, error) {
 	life, hangUp := context.WithCancel(ctx)
 	client, err := sarama.NewClient(c.Brokers, configure(life, c))
 	if err != nil {
@@ -49,7 +43,7 @@ func (c *Client) HangUp() {
 	_ = c.Close() // Its connections are closed already.
 }
 
-func configure(life context.Context, c Cluster) *sarama.Config {
+func configure(life context.Context, c kafkaspec.Cluster) *sarama.Config {
 	cfg := sarama.NewConfig()
 	cfg.ClientID = "syncer"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = dialWithin, AnswerWithin, AnswerWithin

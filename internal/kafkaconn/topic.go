@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/IBM/sarama"
+
+	"syncer/internal/kafkaspec"
 )
 
 // Topic describes a topic that exists.
@@ -86,7 +88,7 @@ func (c *Client) Settings(topic string) (map[string]string, error) {
 
 // Create makes a topic, unless it exists. With three replicas or more, an
 // acknowledged record survives the loss of any one broker.
-func (c *Client) Create(name string, spec TopicSpec) error {
+func (c *Client) Create(name string, spec kafkaspec.Topic) error {
 	cluster, err := c.Metadata(name)
 	if err != nil {
 		return err

@@ -67,11 +67,11 @@ func zonedWriter(c column) jsonvalue.Writer {
 	if c.notNull {
 		zero = `"1970-01-01T00:00:00Z"`
 	}
+	moment := jsonvalue.Moment("Z")
 	return func(dst []byte, v change.Value) []byte {
 		if v[0] == '0' {
 			return append(dst, zero...)
 		}
-		dst = append(append(append(dst, '"'), v[:dateSize]...), 'T')
-		return append(append(dst, v[dateSize+1:]...), `Z"`...)
+		return moment(dst, v)
 	}
 }

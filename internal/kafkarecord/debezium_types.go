@@ -48,7 +48,7 @@ func debeziumField(c column, format Format) (f field, err error) {
 	case change.Year:
 		semantic("int32", "io.debezium.time.Year", jsonvalue.Verbatim, nil)
 	case change.Enum:
-		semantic("string", "io.debezium.data.Enum", enumWriter(c.Column.Labels), allowed)
+		semantic("string", "io.debezium.data.Enum", jsonvalue.Enum(c.Column.Labels), allowed)
 	case change.Set:
 		semantic("string", "io.debezium.data.EnumSet", setWriter(c.Column.Labels), allowed)
 	case change.Date:
@@ -99,19 +99,6 @@ func unscaledWriter(scale int) jsonvalue.Writer {
 			n.Add(&n, wrap.Lsh(wrap.SetInt64(1), uint(8*size)))
 		}
 		return jsonvalue.Base64(dst, n.FillBytes(append(scratch[:0], make([]byte, size)...)))
-	}
-}
-
-func enumWriter(labels []string) jsonvalue.Writer {
-	texts := [][]byte{[]byte(`""`)}
-	for _, label := range labels {
-		texts = append(texts, jsonvalue.Name(nil, label))
-	}
-	return func(dst []byte, v change.Value) []byte {
-		if member := digits(v); member < uint64(len(texts)) {
-			return append(dst, texts[member]...)
-		}
-		return nil
 	}
 }
 

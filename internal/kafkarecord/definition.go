@@ -24,10 +24,10 @@ type DefinitionID uint64
 
 func (id DefinitionID) String() string { return fmt.Sprintf("%016x", uint64(id)) }
 
-// Encode returns the definition's ID and stored form.
-func (d Definition) Encode() (DefinitionID, []byte) {
+// ID is the digest of the definition's stored form.
+func (d Definition) ID() DefinitionID {
 	text, _ := json.Marshal(d) // It has no value that cannot be marshalled.
-	return DefinitionID(xxhash.Sum64(text)), text
+	return DefinitionID(xxhash.Sum64(text))
 }
 
 // Fits reports whether the rows of a change are whole, and of this definition's shape.
@@ -42,12 +42,4 @@ func holds(row change.Row, values int) bool {
 		r.value()
 	}
 	return !r.broken && len(r.rest) == 0
-}
-
-// Format says how keys and values are written.
-type Format struct {
-	Canal bool // else Debezium
-	// Schemas and PreciseDecimals are Debezium's `schemas.enable=true` and
-	// `decimal.handling.mode=precise`; without the latter, decimals are strings.
-	Schemas, PreciseDecimals bool
 }

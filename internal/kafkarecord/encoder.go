@@ -11,6 +11,14 @@ import (
 	"syncer/source"
 )
 
+// Format says how keys and values are written.
+type Format struct {
+	Canal bool // else Debezium
+	// Schemas and PreciseDecimals are Debezium's `schemas.enable=true` and
+	// `decimal.handling.mode=precise`; without the latter, decimals are strings.
+	Schemas, PreciseDecimals bool
+}
+
 // Naming says what the records of a table are called and keyed by.
 type Naming struct {
 	Pipeline, Topic string

@@ -72,6 +72,16 @@ func (s *Sink) generations(ctx context.Context, alias string) ([]generation, err
 	return found, nil
 }
 
+// ownGenerations is generations for a caller that will delete some. It confirms the claim
+// after listing them, so the list has none that a later leader made.
+func (s *Sink) ownGenerations(ctx context.Context, alias string) ([]generation, error) {
+	found, err := s.generations(ctx, alias)
+	if err != nil {
+		return nil, err
+	}
+	return found, s.confirm(ctx)
+}
+
 // superseded reports whether a generation is no use beside the one of that epoch.
 // Invariant: an old leader finds none that a later one has made to be so.
 func (s *Sink) superseded(g generation, alias string, epoch uint64) bool {

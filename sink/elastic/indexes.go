@@ -3,16 +3,13 @@ package elastic
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
-	"syncer/internal/elasticconn"
 	"syncer/internal/searchspec"
 	"syncer/route"
 	"syncer/schema"
@@ -26,10 +23,7 @@ func (s *Sink) Create(ctx context.Context, shards []route.Shard, def *schema.Tab
 	if err := document.Check(def); err != nil {
 		return err
 	}
-	found, err := s.generations(ctx, alias)
-	if err == nil {
-		err = s.confirm(ctx)
-	}
+	found, err := s.ownGenerations(ctx, alias)
 	if err != nil {
 		return err
 	}
@@ -73,23 +67,6 @@ func (s *Sink) definition(alias string, def *schema.Table, aliases map[string]st
 	return body(searchspec.Object{"settings": raw(settings), "mappings": raw(mappings), "aliases": raw(aliases)})
 }
 
-func raw[Value any](v Value) json.RawMessage {
-	text, _ := json.Marshal(v) // As in body.
-	return text
-}
-
-// create makes an index unless it exists.
-func (s *Sink) create(ctx context.Context, name string, definition io.Reader) error {
-	err := s.client.Do(ctx, esapi.IndicesExistsRequest{Index: []string{name}}, nil)
-	if elasticconn.Status(err) == http.StatusNotFound {
-		err = s.client.Do(ctx, esapi.IndicesCreateRequest{Index: name, Body: definition}, nil)
-	}
-	if r, ok := errors.AsType[*elasticconn.Refusal](err); ok && r.Cause.Type == "resource_already_exists_exception" {
-		return nil
-	}
-	return err
-}
-
 // Resume has a table's rows go to the index that was created in that epoch, if it still exists.
 func (s *Sink) Resume(ctx context.Context, shards []route.Shard, epoch uint64) (exists bool, err error) {
 	alias := shards[0].Table
@@ -116,10 +93,7 @@ func (s *Sink) BuildIndexes(ctx context.Context, shards []route.Shard, _ *schema
 	if err := s.refresh(ctx, t.index); err != nil {
 		return err
 	}
-	found, err := s.generations(ctx, alias)
-	if err == nil {
-		err = s.confirm(ctx)
-	}
+	found, err := s.ownGenerations(ctx, alias)
 	if err != nil {
 		return err
 	}
@@ -164,30 +138,4 @@ func (s *Sink) Show(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// shardCounts says how many shards failed to do their part of a request that succeeded.
-type shardCounts struct {
-	Shards struct {
-		Total      int `json:"total"`
-		Successful int `json:"successful"`
-		Failed     int `json:"failed"`
-	} `json:"_shards"`
-}
-
-func (s *Sink) refresh(ctx context.Context, index string) error {
-	var reply shardCounts
-	if err := s.onIndex(ctx, esapi.IndicesRefreshRequest{Index: []string{index}}, &reply); err != nil || reply.Shards.Failed == 0 {
-		return err
-	}
-	return incomplete(index)
-}
-
-// onIndex is Do for a request about a generation, which a person or a later leader may have deleted.
-func (s *Sink) onIndex(ctx context.Context, request esapi.Request, reply any) error {
-	err := s.client.Do(ctx, request, reply)
-	if elasticconn.Status(err) == http.StatusNotFound {
-		return errNoIndex
-	}
-	return err
 }

@@ -151,7 +151,3 @@ func (s *Sink) advance(ctx context.Context, shape *change.Table, walk *scroll) (
 	}
 	return nil
 }
-
-func incomplete(index string) error {
-	return fault.Transient(fmt.Errorf("some shards of index %s do not answer", index))
-}

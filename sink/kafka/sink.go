@@ -12,6 +12,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/kafkastate"
 	"syncer/sink"
 	"syncer/sink/ledger"
@@ -20,11 +21,11 @@ import (
 // Config says what to publish where.
 type Config struct {
 	Pipeline    string
-	Cluster     kafkaconn.Cluster
+	Cluster     kafkaspec.Cluster
 	StateTopic  string
 	Format      kafkarecord.Format
 	Compression string
-	NewTopics   kafkaconn.TopicSpec
+	NewTopics   kafkaspec.Topic
 	Topics      map[string]Topic // by table
 	Log         *slog.Logger
 }
@@ -97,7 +98,7 @@ func (s *Sink) Owner(ctx context.Context) (sink.Owner, error) {
 func (s *Sink) Claim(ctx context.Context, owner sink.Owner) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	spec := kafkaconn.TopicSpec{Partitions: 1, Replicas: s.cfg.NewTopics.Replicas, Settings: map[string]string{"cleanup.policy": "compact"}}
+	spec := kafkaspec.Topic{Partitions: 1, Replicas: s.cfg.NewTopics.Replicas, Settings: map[string]string{"cleanup.policy": "compact"}}
 	if _, err := s.ensure(ctx, s.cfg.StateTopic, spec); err != nil {
 		return err
 	}

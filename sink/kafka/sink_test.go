@@ -17,7 +17,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/fault"
-	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/testbed/kafkatest"
 	"syncer/route"
 	"syncer/sink"
@@ -227,7 +227,7 @@ func TestAFrozenWriterLooksBeforeItWritesAgain(t *testing.T) {
 
 func TestARecordJustUnderTheLimitIsTaken(t *testing.T) {
 	c := kafkatest.Any(t)
-	s := ready(t, c, Config{NewTopics: kafkaconn.TopicSpec{Settings: map[string]string{"max.message.bytes": "4000"}}})
+	s := ready(t, c, Config{NewTopics: kafkaspec.Topic{Settings: map[string]string{"max.message.bytes": "4000"}}})
 	taken := 0
 	for size := 1600; size < 2000; size++ {
 		if err := send(t, s, item(1, "", strings.Repeat("x", size)), item(1, "", "small")); err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"syncer/internal/fault"
 	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/kafkastate"
 	"syncer/internal/wake"
 	"syncer/route"
@@ -109,7 +110,7 @@ func (s *Sink) revise(ctx context.Context, revision kafkastate.Revision) (err er
 }
 
 // ensure returns a topic once it exists.
-func (s *Sink) ensure(ctx context.Context, name string, spec kafkaconn.TopicSpec) (kafkaconn.Topic, error) {
+func (s *Sink) ensure(ctx context.Context, name string, spec kafkaspec.Topic) (kafkaconn.Topic, error) {
 	found, err := s.client.Topics(name)
 	if err != nil || len(found) > 0 {
 		return found[name], err

@@ -13,6 +13,7 @@ import (
 	"syncer/change"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
+	"syncer/position"
 	"syncer/sink"
 )
 
@@ -33,7 +34,10 @@ type Writer interface {
 type Stamp struct{ Epoch, Sequence uint64 }
 
 // Number is the stamp as one number, which fits an int64 for eight million epochs.
-func (s Stamp) Number() uint64 { return s.Epoch<<40 | s.Sequence }
+func (s Stamp) Number() uint64 {
+	number, _ := position.Stamp(s.Epoch, s.Sequence)
+	return uint64(number)
+}
 
 // Rejection is a row that a store will never take as it is.
 type Rejection struct {

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"syncer/change"
-	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/kafkastate"
 	"syncer/internal/testbed/kafkatest"
 	"syncer/position"
@@ -43,14 +43,14 @@ func newPublisher(t *testing.T) *publisher {
 	p.producer, err = sarama.NewSyncProducer(p.kafka.Brokers, cfg)
 	p.must(err)
 	t.Cleanup(func() { _ = p.producer.Close() })
-	p.server, err = Open(t.Context(), Config{Pipeline: "p", Cluster: kafkaconn.Cluster{Brokers: p.kafka.Brokers}, StateTopic: "state", Topics: []Topic{{"orders", "orders"}}})
+	p.server, err = Open(t.Context(), Config{Pipeline: "p", Cluster: kafkaspec.Cluster{Brokers: p.kafka.Brokers}, StateTopic: "state", Topics: []Topic{{"orders", "orders"}}})
 	p.must(err)
 	t.Cleanup(p.server.Close)
 
 	p.table, err = schema.Parse("CREATE TABLE `orders` (\n `id` longblob NOT NULL,\n PRIMARY KEY (`id`(9))\n) ENGINE=InnoDB")
 	p.must(err)
 	def := kafkarecord.Definition{Table: p.table, Shape: p.table.Shape("orders")}
-	p.id, _ = def.Encode()
+	p.id = def.ID()
 	p.note(kafkastate.Entry{Definition: &def})
 	return p
 }

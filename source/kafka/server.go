@@ -14,6 +14,7 @@ import (
 
 	"syncer/internal/fault"
 	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkaspec"
 	"syncer/internal/kafkastate"
 	"syncer/position"
 	"syncer/schema"
@@ -23,7 +24,7 @@ import (
 // Config says what a Server reads.
 type Config struct {
 	Pipeline   string // the one that reads, for messages
-	Cluster    kafkaconn.Cluster
+	Cluster    kafkaspec.Cluster
 	StateTopic string
 	Topics     []Topic
 }

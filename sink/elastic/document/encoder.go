@@ -112,13 +112,13 @@ func writerOf(c change.Column) (jsonvalue.Writer, error) {
 	case change.Double:
 		return floatWriter(64), nil
 	case change.Enum:
-		return enumWriter(c.Labels), nil
+		return jsonvalue.Enum(c.Labels), nil
 	case change.Set:
 		return setWriter(c.Labels), nil
 	case change.DateTime:
-		return momentWriter(`"`), nil
+		return jsonvalue.Moment(""), nil
 	case change.Timestamp:
-		return momentWriter(`Z"`), nil
+		return jsonvalue.Moment("Z"), nil
 	case change.Text:
 		return jsonvalue.Text(c.Charset)
 	case change.Geometry:
@@ -138,27 +138,6 @@ func floatWriter(size int) jsonvalue.Writer {
 			return strconv.AppendFloat(dst, f, 'f', -1, size)
 		}
 		return strconv.AppendFloat(dst, f, 'g', -1, size)
-	}
-}
-
-func momentWriter(end string) jsonvalue.Writer {
-	const date = len("2006-01-02")
-	return func(dst []byte, v change.Value) []byte {
-		dst = append(append(append(dst, '"'), v[:date]...), 'T')
-		return append(append(dst, v[date+1:]...), end...)
-	}
-}
-
-func enumWriter(labels []string) jsonvalue.Writer {
-	return func(dst []byte, v change.Value) []byte {
-		switch n, _ := strconv.Atoi(string(v)); {
-		case n == 0: // MySQL's invalid member
-			return append(dst, `""`...)
-		case n > len(labels):
-			return nil
-		default:
-			return jsonvalue.Name(dst, labels[n-1])
-		}
 	}
 }
 

@@ -40,7 +40,7 @@ func mappingOf(c *schema.Column) string {
 		}
 		return `{"type":"long"}`
 	case change.Decimal:
-		if precision, scale := digitsOf(c.Type); precision <= exactDigits {
+		if precision, scale := c.Type.Size(0), int(c.Type.Size(1)); precision <= exactDigits {
 			return `{"type":"scaled_float","scaling_factor":1` + strings.Repeat("0", scale) + `}`
 		}
 		return `{"type":"double","fields":{"exact":{"type":"keyword"}}}`
@@ -67,12 +67,6 @@ func mappingOf(c *schema.Column) string {
 	case change.Binary:
 	}
 	return `{"type":"binary"}`
-}
-
-func digitsOf(decimal schema.Type) (precision, scale int) {
-	precision = 10 // MySQL's default
-	_, _ = fmt.Sscanf(strings.ToLower(strings.ReplaceAll(string(decimal), " ", "")), "decimal(%d,%d", &precision, &scale)
-	return precision, scale
 }
 
 // reserved are the names that the servers, or we, keep for fields of their own.
@@ -117,9 +111,7 @@ func spelledAlike(was, is schema.Type) bool {
 	case kind != is.Kind():
 		return false
 	case kind == change.Decimal:
-		_, before := digitsOf(was)
-		_, after := digitsOf(is)
-		return before == after
+		return was.Size(1) == is.Size(1)
 	case kind == change.Enum || kind == change.Set:
 		return len(is.Labels()) >= len(was.Labels()) && slices.Equal(was.Labels(), is.Labels()[:len(was.Labels())])
 	default:
