@@ -1,6 +1,9 @@
 package engine
 
-import "sync/atomic"
+import (
+	"cmp"
+	"sync/atomic"
+)
 
 const (
 	// batchBudget bounds the bytes in a flow's open batches together. As much again can
@@ -8,17 +11,23 @@ const (
 	batchBudget = 48 << 20
 	// unfoldedBudget takes its place where nothing folds, and a larger batch would gain nothing.
 	unfoldedBudget = 8 << 20
-	// sharedBudget bounds the batches of all flows, open or in flight, but each may fill
-	// its open ones to leastBudget. So a stalled target holds up no other pipeline.
-	sharedBudget = 2 * batchBudget
-	leastBudget  = 4 << 20
+	// leastBudget is what a flow may always gather, so a stalled target holds up no other pipeline.
+	leastBudget = 4 << 20
+	// flowCost is about what a busy flow holds beside its batches, in its source and its sink.
+	flowCost = 16 << 20
 )
 
 // Budget is the memory for batches that the flows of a process share. Its zero value is ready for use.
 //
 // Invariant: a flow that it refuses has an open batch, and asks again when its own lane
 // takes that. So no flow has to wake another.
-type Budget struct{ held atomic.Int64 }
+type Budget struct{ flows, held atomic.Int64 }
+
+// spent reports whether the batches of all flows, open or in flight, have what one flow
+// may have alone. Each further flow takes its cost from that, down to a half.
+func (b *Budget) spent() bool {
+	return b.held.Load() >= max(batchBudget, 2*batchBudget-flowCost*(b.flows.Load()-1))
+}
 
 // account is one flow's part of a Budget.
 type account struct {
@@ -26,20 +35,34 @@ type account struct {
 	held   int
 }
 
-// hold replaces the bytes that the flow is charged for, and returns those of all flows.
-func (a *account) hold(bytes int) (all int) {
-	all, a.held = int(a.budget.held.Add(int64(bytes-a.held))), bytes
-	return all
+func (a *account) hold(bytes int) {
+	a.budget.held.Add(int64(bytes - a.held))
+	a.held = bytes
 }
 
-// charge brings the flow's account up to date. It returns the bytes in the flow's
-// open batches, and in the batches of all flows.
-func (f *Flow) charge() (open, all int) {
+// joinBudget has the flow share the budget of its Config until it calls leave. After
+// that it has one to itself, since a window of another goroutine may still ask for room.
+func (f *Flow) joinBudget() (leave func()) {
+	shared := cmp.Or(f.cfg.Budget, new(Budget))
+	shared.flows.Add(1)
+	f.do(func() { f.account = account{budget: shared} })
+	return func() {
+		shared.flows.Add(-1)
+		f.do(func() {
+			f.account.hold(0)
+			f.account.budget = new(Budget)
+		})
+	}
+}
+
+// charge brings the flow's account up to date. It returns the bytes in its open batches.
+func (f *Flow) charge() (open int) {
 	var inFlight int
 	for _, l := range f.lanes {
 		open, inFlight = open+l.open.Bytes(), inFlight+l.flightBytes
 	}
-	return open, f.account.hold(open + inFlight)
+	f.account.hold(open + inFlight)
+	return open
 }
 
 // hasRoom reports whether rows may be added while the open batches are under a limit.
@@ -47,12 +70,6 @@ func (f *Flow) hasRoom(limit int) bool {
 	if f.lanes[0].Unfolded {
 		limit = min(limit, unfoldedBudget)
 	}
-	open, all := f.charge()
-	return !f.frozen && open < limit && (open < leastBudget || all < sharedBudget)
-}
-
-// dropBatches frees the account of a flow that has ended, whoever still calls hasRoom.
-func (f *Flow) dropBatches() {
-	f.account.hold(0)
-	f.account.budget = new(Budget)
+	open := f.charge()
+	return !f.frozen && open < limit && (open < leastBudget || !f.account.budget.spent())
 }

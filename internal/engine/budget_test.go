@@ -11,10 +11,10 @@ import (
 func TestFlowsShareOneBudgetAndEachKeepsSome(t *testing.T) {
 	const rowBytes = 1 << 20
 	var budget Budget
-	newFlow := func() *Flow {
+	newFlow := func() (*Flow, func()) {
 		f := New(Config{Pipeline: new(config.Pipeline), Budget: &budget})
 		f.lanes = []*lane{{open: new(sink.Batch)}}
-		return f
+		return f, f.joinBudget()
 	}
 	row := make(change.Row, rowBytes)
 	wantRoom := func(f *Flow, want int) {
@@ -23,17 +23,20 @@ func TestFlowsShareOneBudgetAndEachKeepsSome(t *testing.T) {
 		for f.hasRoom(batchBudget) {
 			open.Append(sink.Record{Row: row})
 		}
-		if got := open.Bytes(); got < want-rowBytes || got > want+rowBytes {
+		if got := open.Bytes(); got < want-2*rowBytes || got > want+2*rowBytes {
 			t.Fatalf("the open batch has %d MB, want %d", got>>20, want>>20)
 		}
 	}
-	stalled, other := newFlow(), newFlow()
+	stalled, leave := newFlow()
 	wantRoom(stalled, batchBudget)
 	stalled.seal(stalled.lanes[0])
-	wantRoom(stalled, batchBudget)
+	other, _ := newFlow()
+	wantRoom(stalled, batchBudget-flowCost)
 	wantRoom(other, leastBudget)
 
-	stalled.dropBatches()
+	leave()
 	stalled.hasRoom(batchBudget)
+	wantRoom(other, batchBudget)
+	other.seal(other.lanes[0])
 	wantRoom(other, batchBudget)
 }

@@ -53,10 +53,7 @@ func New(cfg Config) *Flow {
 	if cfg.Counters == nil {
 		cfg.Counters = new(Counters)
 	}
-	if cfg.Budget == nil {
-		cfg.Budget = new(Budget)
-	}
-	f := &Flow{account: account{budget: cfg.Budget}, cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), plans: map[*change.Table]*plan{}, activity: activities{}}
+	f := &Flow{cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), plans: map[*change.Table]*plan{}, activity: activities{}}
 	f.over, f.end = context.WithCancelCause(context.Background())
 	return f
 }
@@ -82,7 +79,7 @@ func (f *Flow) run(ctx context.Context) (err error) {
 	}
 	defer f.ends.Close()
 	defer f.closing.Store(true)
-	defer f.do(f.dropBatches)
+	defer f.joinBudget()()
 	begun, err := f.start(ctx)
 	if err != nil {
 		return err
