@@ -32,7 +32,8 @@ type slot struct{ table, event string }
 // since a table that was renamed away takes its triggers' names with it.
 func (s Site) prefix() string { return fmt.Sprintf("_syncer_%016x_", s.id()) }
 
-// model begins the names of those whose body is the present one.
+// model begins the names of those that act as the present body does. Those of an earlier
+// release may be spelled otherwise, and stay: replacing a trigger holds up its table.
 func (s Site) model() string {
 	if s.DualWrite {
 		return s.prefix() + "d"

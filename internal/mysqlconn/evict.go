@@ -7,27 +7,38 @@ import (
 	"syncer/change"
 )
 
-// Evict ends the connections that hold any of some user locks. Another account's
-// connection cannot be ended, which is not an error.
-func (c *Conn) Evict(ctx context.Context, locks ...string) error {
-	const noThread, notOwner = 1094, 1095
+// Holders returns the ids of the connections to this server that hold any of some user locks.
+func (c *Conn) Holders(ctx context.Context, locks ...string) (ids []string, err error) {
 	questions := make([]string, len(locks))
 	for i, lock := range locks {
 		questions[i] = "IS_USED_LOCK(" + QuoteText(lock) + ")"
 	}
-	var holders []string
-	err := c.Query(ctx, []byte("SELECT "+strings.Join(questions, ",")), func(row change.Row) error {
+	err = c.Query(ctx, []byte("SELECT "+strings.Join(questions, ",")), func(row change.Row) error {
 		for _, holder := range row.Values(nil) {
 			if holder != nil {
-				holders = append(holders, string(holder))
+				ids = append(ids, string(holder))
 			}
 		}
 		return nil
 	})
-	for i := 0; err == nil && i < len(holders); i++ {
-		if _, err = c.Exec(ctx, []byte("KILL "+holders[i])); Code(err) == noThread || Code(err) == notOwner {
-			err = nil
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
+}
+
+// Evict ends the connections that hold any of some user locks. Another account's
+// connection cannot be ended, which is not an error.
+func (c *Conn) Evict(ctx context.Context, locks ...string) error {
+	const noThread, notOwner = 1094, 1095
+	holders, err := c.Holders(ctx, locks...)
+	if err != nil {
+		return err
+	}
+	for _, id := range holders {
+		if _, err := c.Exec(ctx, []byte("KILL "+id)); err != nil && Code(err) != noThread && Code(err) != notOwner {
+			return err
 		}
 	}
-	return err
+	return nil
 }

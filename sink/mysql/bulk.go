@@ -37,29 +37,17 @@ func (s *script) putBulk(ctx context.Context, w *writer, writes []*sink.Write, u
 	if len(writes) < bulkRuns || w.placeholders == "" || s.prepared == nil {
 		return writes, nil
 	}
-	size := 0
-	for _, write := range writes {
-		size += len(write.Row)
-	}
-	// A power of two, so that batches of like rows agree on it.
-	rows := 1 << (bits.Len(uint(max(1, min(bulkValues/w.values, bulkBytes*len(writes)/size)))) - 1)
-	form := bulkForm{w, rows, upsert}
-	if _, ready := s.prepared[form]; len(writes) < rows || !ready && len(writes) < bulkRuns*rows {
+	form := bulkForm{w, w.rowsPerRun(writes), upsert}
+	if _, ready := s.prepared[form]; len(writes) < form.rows || !ready && len(writes) < bulkRuns*form.rows {
 		return writes, nil
 	}
-	// Beside its bytes, a value needs at most ten for its type and its width.
-	largest := min(4*bulkBytes, s.conn.MaxPacket()/2)/rows - 10*w.values
-	bulk := make([]*sink.Write, 0, len(writes))
-	for _, write := range writes {
-		if len(write.Row) <= largest && !w.anyValue(write.Row, mysqlrow.NeedsLiteral) {
-			bulk = append(bulk, write)
-		} else {
-			others = append(others, write)
-		}
-	}
-	whole := len(bulk) - len(bulk)%rows
-	if whole == 0 {
+	bulk, others := form.split(writes, s.conn.MaxPacket())
+	if len(bulk) == 0 {
 		return writes, nil
+	}
+	// The marker and the deletes come first.
+	if err := s.send(ctx); err != nil {
+		return nil, err
 	}
 	statement, err := s.prepare(ctx, form)
 	if mysqlconn.Code(err) == errTooManyPrepared {
@@ -68,8 +56,8 @@ func (s *script) putBulk(ctx context.Context, w *writer, writes []*sink.Write, u
 	} else if err != nil {
 		return nil, err
 	}
-	return append(others, bulk[whole:]...), s.conn.Execute(ctx, statement, func(yield func([]byte) bool) {
-		for run := range slices.Chunk(bulk[:whole], rows) {
+	return others, s.conn.Execute(ctx, statement, func(yield func([]byte) bool) {
+		for run := range slices.Chunk(bulk, form.rows) {
 			if !yield(w.bind(&s.params, run)) {
 				return
 			}
@@ -77,19 +65,46 @@ func (s *script) putBulk(ctx context.Context, w *writer, writes []*sink.Write, u
 	})
 }
 
-// prepare sends the statements that must come first, and returns that of a form.
-func (s *script) prepare(ctx context.Context, form bulkForm) (mysqlconn.Statement, error) {
-	err := s.send(ctx)
-	if statement, ready := s.prepared[form]; ready || err != nil {
-		return statement, err
+// rowsPerRun is how many rows like these a prepared INSERT should take. It is a
+// power of two, so that batches of like rows agree on it.
+func (w *writer) rowsPerRun(writes []*sink.Write) int {
+	size := 0
+	for _, write := range writes {
+		size += len(write.Row)
+	}
+	fit := max(1, min(bulkValues/w.values, bulkBytes*len(writes)/size))
+	return 1 << (bits.Len(uint(fit)) - 1)
+}
+
+// split picks whole runs of rows that need no literal and, however they fall together, fit a packet.
+func (f bulkForm) split(writes []*sink.Write, maxPacket int) (bulk, others []*sink.Write) {
+	// Beside its bytes, a value needs at most ten for its type and its width.
+	largest := min(4*bulkBytes, maxPacket/2)/f.rows - 10*f.writer.values
+	bulk = make([]*sink.Write, 0, len(writes))
+	for _, write := range writes {
+		if len(write.Row) <= largest && !f.writer.anyValue(write.Row, mysqlrow.NeedsLiteral) {
+			bulk = append(bulk, write)
+		} else {
+			others = append(others, write)
+		}
+	}
+	whole := len(bulk) - len(bulk)%f.rows
+	return bulk[:whole], append(others, bulk[whole:]...)
+}
+
+// prepare returns the statement of a form. To make room for a new one it forgets any other.
+func (s *session) prepare(ctx context.Context, form bulkForm) (mysqlconn.Statement, error) {
+	if statement, ready := s.prepared[form]; ready {
+		return statement, nil
 	}
 	for old, statement := range s.prepared {
 		if len(s.prepared) < maxPrepared {
 			break
 		}
-		if delete(s.prepared, old); s.conn.Forget(statement) != nil {
-			break // The connection is closed, as Prepare will say.
+		if err := s.conn.Forget(statement); err != nil {
+			return 0, err
 		}
+		delete(s.prepared, old)
 	}
 	w := form.writer
 	sql := "INSERT " + w.into + strings.Repeat(w.placeholders+",", form.rows-1) + w.placeholders

@@ -45,7 +45,7 @@ func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, err
 // refuses a statement, it starts over with care.
 func (l *Lane) commit(ctx context.Context, batch *sink.Batch) (*commit, error) {
 	parts, err := l.partsOf(ctx, batch)
-	if err == nil && !l.wary {
+	if err == nil {
 		parts, err = l.load(ctx, parts)
 	}
 	if err != nil {

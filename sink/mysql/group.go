@@ -82,7 +82,7 @@ func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (m
 		return nil, err
 	}
 	found := map[*sink.Write]finding{}
-	return found, c.lockRows(ctx, w, w.Shape, looking, func(write *sink.Write, row change.Row) error {
+	return found, c.script.lockRows(ctx, w, w.Shape, looking, func(write *sink.Write, row change.Row) error {
 		var f finding
 		if f.write, f.doubt = write.Judge(row); c.careful && w.hasSecondaryUnique && write.Row != nil {
 			f.old = bytes.Clone(row)
@@ -93,7 +93,7 @@ func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (m
 }
 
 // lockRows passes on, in a given shape, the target's rows that have the very bytes of some write's key.
-func (c *commit) lockRows(ctx context.Context, w *writer, shape *change.Table, writes []*sink.Write, each func(*sink.Write, change.Row) error) error {
+func (s *session) lockRows(ctx context.Context, w *writer, shape *change.Table, writes []*sink.Write, each func(*sink.Write, change.Row) error) error {
 	src := w.Source
 	src.Shape = shape
 	var key change.Row
@@ -102,7 +102,7 @@ func (c *commit) lockRows(ctx context.Context, w *writer, shape *change.Table, w
 		for i, write := range some {
 			keys[i], byKey[string(write.Key)] = write.Key, write
 		}
-		err := mysqlrow.LockEach(ctx, c.lane.conn, src, keys, func(row change.Row) error {
+		err := mysqlrow.LockEach(ctx, s.conn, src, keys, func(row change.Row) error {
 			if key = shape.AppendKey(key[:0], row); byKey[string(key)] == nil {
 				return nil
 			}
@@ -126,15 +126,17 @@ func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found ma
 				c.doubts = append(c.doubts, sink.Doubt{Table: g.Table.Name, Shard: g.Shard, Key: write.Key})
 			}
 		}
-		// An upsert is no slower for the row that it meets.
-		c.surprised = c.surprised || write.Inserts() && there && (write.Rule != sink.Blind || w.hasSecondaryUnique)
+		// An upsert is no slower for the row that it meets, but a plain INSERT is refused.
+		plainInsert := write.Inserts() && (write.Rule != sink.Blind || w.hasSecondaryUnique)
+		c.surprised = c.surprised || plainInsert && there
 		if write.Rule != sink.Blind && !f.write {
 			continue
 		}
-		known := c.careful || write.Rule != sink.Blind
+		// The key was looked up in vain, or the server will refuse the row if it is there after all.
+		absent := !there && (c.looksFirst(write) || plainInsert)
 		switch {
-		case known && !there && write.Row == nil:
-		case known && !there, !known && w.hasSecondaryUnique && write.Inserts():
+		case absent && write.Row == nil:
+		case absent:
 			s.inserts = append(s.inserts, write)
 		case write.Row == nil:
 			s.deletes = append(s.deletes, write.Key)

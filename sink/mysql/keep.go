@@ -71,7 +71,7 @@ func (c *commit) keepSeries(ctx context.Context, w *writer, damage bool, repairs
 	if err != nil {
 		return err
 	}
-	err = c.lockRows(ctx, w, &kept.Table, repairs, func(write *sink.Write, row change.Row) error {
+	err = c.script.lockRows(ctx, w, &kept.Table, repairs, func(write *sink.Write, row change.Row) error {
 		if err := c.script.reserve(ctx, len(row)); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ type Lane struct {
 
 	// The rest is set by Claim and used by Commit.
 	*session
-	loaders       []*session      // each is nil until the copy needs it
+	loaders       []*loader       // each is nil until the copy needs it
 	life          context.Context // of all the sessions
 	hangUp        context.CancelFunc
 	epoch, number uint64 // number is that of the last commit
@@ -70,7 +70,7 @@ func NewLane(cfg Config) *Lane {
 	return &Lane{
 		pipeline: cfg.Pipeline, database: cfg.Endpoint.Database(), endpoint: cfg.Endpoint, pool: cfg.Pool, shards: cfg.Shards,
 		laneKey: newLaneKey(cmp.Or(cfg.Name, cfg.Pipeline), cfg.Endpoint.Database()),
-		writers: map[sink.Destination]*writer{}, hangUp: func() {}, loaders: make([]*session, loadersPerLane(cfg.Shards)),
+		writers: map[sink.Destination]*writer{}, hangUp: func() {}, loaders: make([]*loader, loadersPerLane(cfg.Shards)),
 	}
 }
 

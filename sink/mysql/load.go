@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"syncer/change"
 	"syncer/internal/mysqlconn"
 	"syncer/loopguard"
 	"syncer/route"
@@ -48,58 +49,119 @@ func (k laneKey) evict(ctx context.Context, conn *mysqlconn.Conn, epoch uint64) 
 	return conn.Evict(ctx, locks...)
 }
 
+// loader is a connection that commits copied rows.
+type loader struct {
+	*session
+	lock string
+	// wary says that a row has stood in the way of one of its INSERTs. Under a live writer
+	// most chunks have rows that the stream brought earlier, so it looks first from then on.
+	wary bool
+}
+
 // load commits a batch's copied rows ahead of it, over several connections at once,
 // and returns what is left for the lane's own transaction: the stream's changes, and
-// any share that the server refused. The copy's progress is saved only with those,
+// the rows that no loader could write. The copy's progress is saved only with those,
 // so after a crash in between the rows are copied again.
-func (l *Lane) load(ctx context.Context, parts []part) (left []part, err error) {
+func (l *Lane) load(ctx context.Context, parts []part) ([]part, error) {
 	shares, left := shareOut(parts, len(l.loaders))
-	loaded := make([]bool, len(shares))
 	var loads errgroup.Group
-	for n, share := range shares {
+	for n := range shares {
 		loads.Go(func() (err error) {
-			loaded[n], err = l.loadShare(ctx, n, share)
+			shares[n], err = l.loadShare(ctx, n, shares[n])
 			return err
 		})
 	}
 	if err := loads.Wait(); err != nil {
 		return nil, err
 	}
-	for n, share := range shares {
-		if !loaded[n] {
-			left = append(left, share...)
-		}
-	}
-	return left, nil
+	return append(left, slices.Concat(shares...)...), nil
 }
 
-// loadShare reports false if the server turned down the nth loader's connection or rows.
-func (l *Lane) loadShare(ctx context.Context, n int, share []part) (loaded bool, err error) {
-	lock := l.sideLock(l.epoch, n)
+// loadShare returns what the nth loader did not commit. That is the whole share if
+// there can be no such loader, or if the server refuses a row.
+func (l *Lane) loadShare(ctx context.Context, n int, share []part) (left []part, err error) {
 	if l.loaders[n] == nil {
-		if l.loaders[n], err = openSession(ctx, l.life, l.endpoint, lock); mysqlconn.Code(err) != 0 {
-			return false, nil
-		} else if err != nil {
-			return false, err
+		if l.loaders[n], err = l.openLoader(ctx, l.sideLock(l.epoch, n)); l.loaders[n] == nil {
+			return share, err
 		}
 	}
-	s := l.loaders[n].begin()
-	defer s.release()
-	s.sql = loopguard.AppendSideMarker(s.sql, l.row, l.epoch, l.number, lock)
-	for i := 0; err == nil && i < len(share); i++ {
-		p := share[i]
-		err = s.put(ctx, p.writer, p.writes, p.writes[0].Rule == sink.Blind && !p.hasSecondaryUnique)
-	}
-	if err == nil {
-		err = s.send(ctx)
-	}
+	loader := l.loaders[n]
+	left, err = l.tryShare(ctx, loader, share)
 	switch {
+	case mysqlconn.Code(err) == errDuplicate && !loader.wary:
+		loader.wary = true
+		if err := loader.end(ctx, "ROLLBACK"); err != nil {
+			return nil, err
+		}
+		return l.loadShare(ctx, n, share)
 	case refused(err) || mysqlconn.Code(err) == errDeadlock:
-		return false, s.end(ctx, "ROLLBACK")
+		return share, loader.end(ctx, "ROLLBACK")
 	case err != nil:
-		return false, err
+		return nil, err
 	}
-	return true, s.end(ctx, "COMMIT")
+	return left, loader.end(ctx, "COMMIT")
+}
+
+// tryShare does all of a loader's transaction but COMMIT. It overwrites a row only where
+// that needs no decision, and returns the writes for which it found one that does.
+func (l *Lane) tryShare(ctx context.Context, loader *loader, share []part) (left []part, err error) {
+	s := loader.begin()
+	defer s.release()
+	s.sql = loopguard.AppendSideMarker(s.sql, l.row, l.epoch, l.number, loader.lock)
+	for _, p := range share {
+		upsert := p.writes[0].Rule == sink.Blind && !p.hasSecondaryUnique
+		vacant := p.writes
+		if !upsert && loader.wary {
+			if vacant, p.writes, err = s.sift(ctx, p); err != nil {
+				return nil, err
+			}
+			if len(p.writes) > 0 {
+				left = append(left, p)
+			}
+		}
+		if err := s.put(ctx, p.writer, vacant, upsert); err != nil {
+			return nil, err
+		}
+	}
+	return left, s.send(ctx)
+}
+
+// sift divides a part's writes by whether the target has a row with their key.
+func (s *script) sift(ctx context.Context, p part) (vacant, taken []*sink.Write, err error) {
+	if err := s.send(ctx); err != nil {
+		return nil, nil, err
+	}
+	there := map[*sink.Write]bool{}
+	err = s.lockRows(ctx, p.writer, p.Shape, p.writes, func(write *sink.Write, _ change.Row) error {
+		there[write] = true
+		return nil
+	})
+	for _, write := range p.writes {
+		if there[write] {
+			taken = append(taken, write)
+		} else {
+			vacant = append(vacant, write)
+		}
+	}
+	return vacant, taken, err
+}
+
+// openLoader returns nil if the server turns the connection down, or is not the one that
+// the lane is connected to. An address can have come to mean another server, where a
+// replica of the lane's row would admit rows that the lane then counts as its own server's.
+func (l *Lane) openLoader(ctx context.Context, lock string) (*loader, error) {
+	s, err := openSession(ctx, l.life, l.endpoint, lock)
+	if mysqlconn.Code(err) != 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	holders, err := s.conn.Holders(ctx, l.lockName(l.epoch))
+	if len(holders) == 0 {
+		s.conn.Close()
+		return nil, err
+	}
+	return &loader{session: s, lock: lock}, nil
 }
 
 func (l *Lane) closeLoaders() {
@@ -109,42 +171,4 @@ func (l *Lane) closeLoaders() {
 			l.loaders[n] = nil
 		}
 	}
-}
-
-// shareOut deals the copied writes into at most that many runs of about equal bytes.
-// It makes none if there are too few writes for two.
-func shareOut(parts []part, most int) (shares [][]part, left []part) {
-	size := 0
-	for _, p := range parts {
-		for _, write := range p.writes {
-			if write.Copied {
-				size += len(write.Row)
-			}
-		}
-	}
-	count := min(most, size/loadBytes)
-	if count < 2 {
-		return nil, parts
-	}
-	shares = make([][]part, count)
-	dealt := 0
-	for _, p := range parts {
-		rest := part{writer: p.writer, group: p.group}
-		for _, write := range p.writes {
-			if !write.Copied {
-				rest.writes = append(rest.writes, write)
-				continue
-			}
-			share := &shares[dealt*count/size]
-			if n := len(*share); n == 0 || (*share)[n-1].group != p.group {
-				*share = append(*share, part{writer: p.writer, group: p.group})
-			}
-			last := &(*share)[len(*share)-1]
-			last.writes, dealt = append(last.writes, write), dealt+len(write.Row)
-		}
-		if len(rest.writes) > 0 {
-			left = append(left, rest)
-		}
-	}
-	return slices.DeleteFunc(shares, func(share []part) bool { return share == nil }), left
 }

@@ -100,7 +100,7 @@ func TestLoadersMarkTheirTransactionsAndLeaveTheStreamToTheLane(t *testing.T) {
 		t.Errorf("%s markers were left behind", rows)
 	}
 	mustCommit(t, lane, new(sink.Batch))
-	if slices.ContainsFunc(lane.loaders, func(s *session) bool { return s != nil }) {
+	if slices.ContainsFunc(lane.loaders, func(s *loader) bool { return s != nil }) {
 		t.Error("a loader outlasts the copy")
 	}
 }
@@ -131,6 +131,21 @@ func TestNewLeaderEndsAFrozenLoader(t *testing.T) {
 	}
 }
 
+func TestLoadersKeepToTheServerOfTheirLane(t *testing.T) {
+	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
+	lane, _ := mustClaim(t, db, 1)
+	// The lane's address now leads to a promoted replica, which has the same row for it.
+	other := mysqltest.Shared(t, 1)
+	mysqltest.NewDB(t, other).Exec(t, "CREATE DATABASE "+db.Name, "CREATE TABLE "+db.Name+".items (id INT PRIMARY KEY, note VARCHAR(8))")
+	twin, _ := mustClaim(t, &mysqltest.DB{DSN: other.DSN(db.Name)}, 1)
+	if _, err := twin.conn.Exec(t.Context(), []byte("DO RELEASE_ALL_LOCKS()")); err != nil {
+		t.Fatal(err)
+	}
+	lane.endpoint = twin.endpoint
+	mustCommit(t, lane, chunkOfItems())
+	wantCopied(t, db, chunkRows)
+}
+
 func TestRefusedShareFallsToTheLane(t *testing.T) {
 	db := newLoadTarget(t, mysqltest.Shared(t, 0), ", UNIQUE (note)")
 	// One row is left from a loader whose lane died, and one is in a copied row's way.
@@ -145,6 +160,31 @@ func TestRefusedShareFallsToTheLane(t *testing.T) {
 	if note := db.Value(t, "SELECT note FROM items WHERE id = -1"); note != "n40000" {
 		t.Errorf("the row in the way now has %q", note)
 	}
+}
+
+func TestLoadersLeaveTheLaneOnlyTheRowsThatAreThere(t *testing.T) {
+	db := newLoadTarget(t, mysqltest.Shared(t, 0), ", UNIQUE (note)")
+	db.Exec(t, "INSERT INTO items VALUES (5, 'n5'), (20000, 'old'), (40000, 'n40000'), (59999, 'stale')")
+	lane, _ := mustClaim(t, db, 1)
+	b := chunkOfItems()
+	parts, err := lane.partsOf(t.Context(), b)
+	if err == nil {
+		parts, err = lane.load(t.Context(), parts)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	left := 0
+	for _, p := range parts {
+		left += len(p.writes)
+	}
+	if left != 4 {
+		t.Errorf("%d rows are left to the lane, want 4", left)
+	}
+	wantCopied(t, db, chunkRows-2)
+	// As after a crash, the rows that are there now come again.
+	mustCommit(t, lane, b)
+	wantCopied(t, db, chunkRows)
 }
 
 func TestCopyNeedsNeitherSpareConnectionsNorPreparedStatements(t *testing.T) {

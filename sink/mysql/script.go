@@ -10,8 +10,8 @@ import (
 // packetBytes is how much SQL goes to the server in one round trip.
 const packetBytes = 1 << 20
 
-// script gathers the statements of a transaction into few round trips. Its second
-// is the marker, and it fails if that matched no row.
+// script gathers the statements of a transaction into few round trips. The first turns
+// autocommit off and the second is the marker; the script fails if that matched no row.
 type script struct {
 	*session
 	sql    []byte
