@@ -131,6 +131,8 @@ func TestInitWritesAFileThatPassesCheck(t *testing.T) {
 	t.Setenv("OLD_DSN", fmt.Sprintf("%s:hunter2@tcp(%s)/%s", user, server.Addr(), source.Name))
 	path := filepath.Join(t.TempDir(), "pipeline.yaml")
 	wantMentions(t, syncertest.Run(t, "init", path).Want(t, 1).Stderr, "no table")
+	t.Setenv("OTHER_DSN", os.Getenv("OLD_DSN")+"x")
+	wantMentions(t, syncertest.Run(t, "init", path, "--from", "OTHER_DSN").Want(t, 1).Stderr, "GRANT SELECT ON `"+source.Name+"x`.*")
 
 	source.Exec(t, "CREATE TABLE orders (id INT PRIMARY KEY, user_id BIGINT NOT NULL)", "CREATE TABLE sessions (id INT PRIMARY KEY, tenant_id CHAR(8) NOT NULL)",
 		"CREATE TABLE regions (id INT PRIMARY KEY)", "CREATE TABLE `null` (id INT PRIMARY KEY)", "CREATE TABLE `odd, #${X} \"表\"` (id INT PRIMARY KEY)",

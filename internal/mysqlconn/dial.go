@@ -50,6 +50,7 @@ func (e Endpoint) connect(ctx context.Context, logIn func(context.Context, strin
 	if err == nil {
 		err = logIn(limited, password, security)
 	}
+	const pluginNotLoaded = 1524
 	dialing, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case err == nil:
@@ -60,6 +61,9 @@ func (e Endpoint) connect(ctx context.Context, logIn func(context.Context, strin
 		err = fault.Transient(fmt.Errorf("no answer within %s", e.timeout))
 	case dialing != nil && dialing.Op == "dial":
 		err = fault.Transient(dialing.Err) // without the address once more
+	case Code(err) == pluginNotLoaded:
+		// MySQL picks a plugin at random for an account that does not exist, so as not to give that away.
+		err = fmt.Errorf("%w: the account does not exist, or needs IDENTIFIED WITH caching_sha2_password", err)
 	}
 	return fmt.Errorf("connect to %s: %w", e.Addr(), Classify(err))
 }

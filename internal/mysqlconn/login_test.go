@@ -1,11 +1,15 @@
 package mysqlconn
 
 import (
+	"context"
+	"crypto/tls"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/go-sql-driver/mysql"
 
 	"syncer/internal/fault"
 	"syncer/internal/testbed"
@@ -131,5 +135,14 @@ func TestPasswordGoesInClearOnlyByConsent(t *testing.T) {
 				t.Errorf("%s%s: the password was sent: %t; %v", name, params, sent, err)
 			}
 		}
+	}
+}
+
+func TestAMissingPluginIsExplainedAsAMissingAccount(t *testing.T) {
+	err := endpoint(t, "nobody@tcp(127.0.0.1:1)/shop", Options{}).connect(t.Context(), func(context.Context, string, *tls.Config) error {
+		return &mysql.MySQLError{Number: 1524, Message: "Plugin 'mysql_native_password' is not loaded"}
+	})
+	if err == nil || fault.IsTransient(err) || !strings.Contains(err.Error(), "the account does not exist") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -31,7 +31,7 @@ func Write(ctx context.Context, source mysqlconn.Endpoint, r Request) ([]byte, e
 func survey(ctx context.Context, source mysqlconn.Endpoint) ([]sample.Table, error) {
 	conn, err := sample.Connect(ctx, source)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; correct the DSN's address, account or TLS settings", err)
 	}
 	defer conn.Close()
 	pool := source.Pool()
@@ -43,7 +43,8 @@ func survey(ctx context.Context, source mysqlconn.Endpoint) ([]sample.Table, err
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("list the tables of %s: %w", source, err)
+		return nil, fmt.Errorf("list the tables of %s: %w; correct the database's name, or GRANT SELECT ON %s.* to the account",
+			source, err, mysqlconn.QuoteName(database))
 	}
 	var tables []sample.Table
 	for _, name := range names {
