@@ -18,13 +18,14 @@ func TestKeysInErrorsAndDifferencesStayText(t *testing.T) {
 	t.Parallel()
 	const markup = `</dd><img id=planted src=x onerror=alert(1)>`
 	from, to := mysqltest.NewDB(t, mysqltest.Shared(t, 0)), mysqltest.AbsentDB(t, mysqltest.Shared(t, 1))
-	from.Exec(t, "CREATE TABLE t (id VARCHAR(100) PRIMARY KEY, owner INT, note TEXT)", "INSERT INTO t VALUES ('"+markup+"', 0, 'a')")
+	from.Exec(t, "CREATE TABLE t (id VARCHAR(100) PRIMARY KEY, owner INT, note TEXT)", "INSERT INTO t VALUES ('"+markup+"', 0, 'a')",
+		"CREATE TABLE a_whole_one (id INT PRIMARY KEY)")
 	node := syncertest.Start(t, syncertest.File(t, `
 stores:
   old: {mysql: [%q]}
   new: {mysql: [%q], layout: {t: {key: owner, route: mod, shards: 2}}}
 pipelines:
-  move: {from: old, to: new, tables: [t]}`, from.DSN, to.DSN))
+  move: {from: old, to: new, tables: [a_whole_one, t]}`, from.DSN, to.DSN))
 	b := openBrowser(t)
 	node.Wait(t, "move")
 	to.Exec(t, "UPDATE t_0 SET note = 'damaged'")
@@ -35,6 +36,7 @@ pipelines:
 	b.see("#stopped .cause", "2"+markup)
 	b.holds(`document.querySelector("#stopped .remedy").innerText.length > 0 && !document.querySelector("#stopped").innerText.includes("; fix:")`)
 	b.see("#differences", "changed", markup, "note")
+	b.see("#shards", "2 shards, mod on owner")
 	b.see("#lag strong", "unknown")
 	b.holds(`document.title === "move stopped · syncer"`)
 	b.picture("stopped")

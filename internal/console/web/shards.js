@@ -9,7 +9,7 @@ const mostBars = 16;
 const mostLines = 32;
 const cellsAcross = 64;
 
-const chosen = { table: 0, shard: null };
+const chosen = { table: null, shard: null };
 
 const ratio = ({ rows }, mean) => (rows === null || !mean ? "" : `${(rows / mean).toFixed(rows < 10 * mean ? 2 : 0)}×`);
 
@@ -75,10 +75,13 @@ function summary({ shards, route, key }, known, mean) {
   ];
 }
 
+// The table that is shown until another is chosen: a broadcast or whole one would tell nothing.
+const mostSplit = (tables) => tables.reduce((best, t) => (t.store === best.store && t.shards.length > best.shards.length ? t : best));
+
 export function shardsPanel(status, sizes, live, refresh) {
   if (!sizes) return panel("shards", "Rows per shard", null, note("Not known."));
   if (sizes.tables.length === 0) return null;
-  const shown = sizes.tables[chosen.table] ?? sizes.tables[0];
+  const shown = sizes.tables[chosen.table] ?? mostSplit(sizes.tables);
   const known = shown.shards.filter((shard) => shard.rows !== null);
   const mean = known.reduce((sum, shard) => sum + shard.rows, 0) / known.length;
   const lags = new Map(status.shards.map((lane) => [lane.name, lane.lag_seconds]));

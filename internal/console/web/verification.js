@@ -13,7 +13,7 @@ function result(pass) {
 }
 
 function passes({ running, finished }, switched, now) {
-  const kind = (pass) => `${pass.mode}, ${pass.slot === "ordered" ? "ordered" : "routine"}`;
+  const kind = (pass) => `${pass.mode}, ${pass.slot === "ordered" ? "on request" : "routine"}`;
   const rows = [
     ...running.map((pass) => [kind(pass), bar(pass.rows / pass.estimate, "busy"), count(pass.rows), "running"]),
     ...finished.map((pass) => [kind(pass), result(pass), count(pass.rows), ago(pass.finished_at, now)]),
