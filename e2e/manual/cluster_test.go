@@ -67,6 +67,9 @@ func TestClusterStartsAndIsScraped(t *testing.T) {
 	readFile(t, repository, "deploy", config.RuleFiles[0])
 	sh.run("syncer credentials creds --operator prometheus")
 	job := config.Jobs[0]
+	if len(job.Static[0].Targets) != len(apis) {
+		t.Errorf("the job scrapes %v, and not every member", job.Static[0].Targets)
+	}
 	for _, target := range job.Static[0].Targets {
 		metrics := sh.run(fmt.Sprintf("curl -sSf --cacert %s --cert %s --key %s --connect-to ::%s %s://%s/metrics",
 			job.TLS.CA, job.TLS.Cert, job.TLS.Key, target, job.Scheme, job.TLS.ServerName))

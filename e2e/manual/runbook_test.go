@@ -151,6 +151,9 @@ func TestRunbookOnStockServers(t *testing.T) {
 		return nil
 	})
 	sh.follow(manual.next("docs/http.md#", "console"))
+	if audit := sh.run("syncer audit"); !strings.Contains(audit, "rate reshard 5000") { // curl exits with 0 at a refusal too.
+		t.Errorf("the order by HTTP was not taken:\n%s", audit)
+	}
 	followRepairs(manual, sh, shop)
 	sh.input = "reshard\n"
 	sh.follow(manual.next(runbook+"Finish", "sh"))
@@ -183,6 +186,9 @@ func followRepairs(manual *reading, sh *shell, shop *shop) {
 	runSQL(t, shop.servers[1], fmt.Sprintf("SET sql_log_bin = 0; UPDATE %s SET amount = amount + 1 LIMIT 1", shop.shard(0)))
 	wantColumns(t, manual.next("docs/verification.md#", "text"), sh.try("syncer verify reshard").Want(t, 1).Stdout)
 	sh.run("syncer verify reshard --repair")
+	if kept := sh.run("syncer kept pipeline.yaml reshard"); !strings.Contains(kept, "UPDATE ") {
+		t.Errorf("the row that the repair overwrote is not kept:\n%s", kept)
+	}
 
 	for database, server := range shop.servers[1:] {
 		runSQL(t, server, fmt.Sprintf("ALTER TABLE shop_%d.regions DROP COLUMN name", database))

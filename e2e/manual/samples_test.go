@@ -46,7 +46,12 @@ func TestOutputWithoutServers(t *testing.T) {
 		sh.export(name, fmt.Sprintf("app@tcp(127.0.0.1:%d)/shop", i+1))
 	}
 	sh.link(repository, "pipelines")
-	sh.follow(manual.next("docs/routing.md#", "console"))
+	// Here the numbers are the point, so only the server may differ.
+	routes := manual.next("docs/routing.md#", "console")
+	printed, shown := strings.ReplaceAll(sh.follow(routes), "127.0.0.1:2", "10.0.0.2:3306"), stepsOf(routes)[0].output
+	if !slices.Equal(strings.Fields(printed), strings.Fields(shown)) {
+		t.Errorf("%s shows\n%s\nbut the output is\n%s", routes, shown, printed)
+	}
 
 	file := parseBlocks("", readFile(t, repository, "docs/configuration.md"))[0].text
 	writeFile(t, strings.NewReplacer("shards:", "shrads:", "to: new", "to: nwe").Replace(file), sh.dir, "shop.yaml")
