@@ -16,5 +16,5 @@ pipelines:
     from: old
     to: new
     tables: [orders, regions]
-    # With this key, `syncer check` also looks at what a switch will need. These are the defaults.
+    # With this key, `syncer check` also tests the settings and privileges of a switch. These are the defaults.
     cutover: {steady_for: 5m, clean_verifies: 2, max_pause: 3s}
