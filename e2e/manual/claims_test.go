@@ -26,7 +26,9 @@ var claims = map[string][]string{
 	"TestInstalling": {
 		"docs/install.md#From source", "docs/install.md#From an archive", "docs/install.md#Completion and editors", "docs/install.md#systemd",
 	},
-	"TestCommandsThatCannotRunHereNameWhatExists": {"README.md#", "docs/install.md#Docker", "docs/console.md#Working on it"},
+	"TestCommandsThatCannotRunHereNameWhatExists": {
+		"README.md#", "docs/install.md#Docker", "docs/console.md#Working on it", "docs/development.md#The soak",
+	},
 
 	"e2e/TestLeastPrivilegeOverTLS": {"docs/mysql.md#Accounts"},
 }

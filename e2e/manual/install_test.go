@@ -123,7 +123,8 @@ func TestCommandsThatCannotRunHereNameWhatExists(t *testing.T) {
 				if at := slices.Index(words, "-run"); at >= 0 {
 					pattern = words[at+1]
 				}
-				if !slices.ContainsFunc(testsIn(t, words[len(words)-1]), regexp.MustCompile(pattern).MatchString) {
+				dir := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "./") })
+				if dir < 0 || !slices.ContainsFunc(testsIn(t, words[dir]), regexp.MustCompile(pattern).MatchString) {
 					t.Errorf("%s: %s runs no test", b, command)
 				}
 			case strings.HasPrefix(command, "docker compose exec ") && stack.Services[words[3]].Command != "":
