@@ -42,7 +42,7 @@ func (g gauges) read(t *testing.T, d *deployment) {
 	for _, member := range d.members {
 		largest = max(largest, bytesIn(member.DataDir()))
 	}
-	g.note("Raft log and snapshots MB", 2, float64(largest)/megabyte)
+	g.note("Raft log and snapshots MB", 4, float64(largest)/megabyte) // The log's file grows by doubling.
 
 	indexes, err := d.cluster.Indexes(t.Context(), d.cluster.Prefix+"*")
 	if err != nil {
