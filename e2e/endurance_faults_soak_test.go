@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -162,12 +163,16 @@ func (d *deployment) turn(t *testing.T) (settle func()) {
 	d.veteran.Wait(t, "move")
 	to := 1 - d.side
 	args := []string{"switch", "move", "--to", sideNames[to]}
-	first := d.veteran.Command(t.Context(), args...)
+	ctx, cancel := context.WithTimeout(t.Context(), mysqltest.Patience)
+	first := d.veteran.Command(ctx, args...)
+	t.Cleanup(cancel)
 	if err := first.Start(); err != nil {
 		t.Fatal(err)
 	}
 	return func() {
-		_ = first.Wait()
+		if _ = first.Wait(); ctx.Err() != nil {
+			t.Fatal("syncer switch has not ended")
+		}
 		mysqltest.Eventually(t, "the switch", func() error {
 			if result := d.veteran.Run(t, args...); result.Code != 0 {
 				return fmt.Errorf("switch ended with %s", result)

@@ -30,7 +30,7 @@ func raftConfig(id string, log *slog.Logger) *raft.Config {
 	config.HeartbeatTimeout = silence
 	config.ElectionTimeout = silence
 	config.LeaderLeaseTimeout = silence
-	config.CommitTimeout = silence // Only followers' copies of the state wait for it.
+	config.CommitTimeout = silence             // Only followers' copies of the state wait for it.
 	config.SnapshotInterval = 10 * time.Second // Each Kafka or search target adds five entries a second.
 	config.SnapshotThreshold = 512
 	config.TrailingLogs = 512

@@ -16,6 +16,7 @@ import (
 func (j *judgement) output(f flow) *schema.Table {
 	def, done := j.outputs[f]
 	if !done {
+		j.outputs[f] = nil // A pipeline and its reverse feed each other, and both sides may be unreadable.
 		if def = j.sourceTables(f); def != nil {
 			def = j.bind(f, def)
 		}
