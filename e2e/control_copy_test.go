@@ -36,6 +36,7 @@ func (s stock) wantResting(t *testing.T, n *syncertest.Node, reason string) {
 }
 
 func TestCopyKeepsToItsHours(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	within := func(from, to time.Duration) string {
 		now := time.Now().UTC()
@@ -81,6 +82,7 @@ func TestCopyRestsWhileTheSourceIsBusy(t *testing.T) {
 }
 
 func TestCopyReadsAReplicaAndRestsWhileItLags(t *testing.T) {
+	t.Parallel()
 	primary := mysqltest.Own(t, testbed.Options{})
 	s := newStock(t, primary)
 	replica := mysqltest.Replica(t, primary)

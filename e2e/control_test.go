@@ -47,6 +47,7 @@ func wantCopied(t *testing.T, n *syncertest.Node, want float64) {
 }
 
 func TestPauseHoldsAcrossARestartUntilResume(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.Start(t, s.file(t, "tables: [items]"))
 	n.Wait(t, "move")
@@ -67,6 +68,7 @@ func TestPauseHoldsAcrossARestartUntilResume(t *testing.T) {
 }
 
 func TestRecopyMendsOnlyTheNamedTable(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.Start(t, s.file(t, "tables: [items, tags]"))
 	n.Wait(t, "move")
@@ -87,6 +89,7 @@ func TestRecopyMendsOnlyTheNamedTable(t *testing.T) {
 }
 
 func TestAddedTableIsTheOnlyOneCopied(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.NewNode(t, s.file(t, "tables: [items]"))
 	n.Once(t).Want(t, 0)
@@ -98,6 +101,7 @@ func TestAddedTableIsTheOnlyOneCopied(t *testing.T) {
 }
 
 func TestChangedLayoutIsRefused(t *testing.T) {
+	t.Parallel()
 	const file = "stores:\n  old: {mysql: [%q]}\n  new: {mysql: [%q], layout: {items: {key: %s, route: mod, shards: 2}}}\npipelines:\n  move: {from: old, to: new, tables: [items]}\n"
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.NewNode(t, syncertest.File(t, file, s.from.DSN, s.to.DSN, "id"))
@@ -122,6 +126,7 @@ func TestChangedLayoutIsRefused(t *testing.T) {
 }
 
 func TestEmptyOrStaleDataDirectoryCarriesOn(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.NewNode(t, s.file(t, "tables: [items]"))
 	n.Once(t).Want(t, 0)
@@ -150,6 +155,7 @@ func TestEmptyOrStaleDataDirectoryCarriesOn(t *testing.T) {
 }
 
 func TestStoppedPipelineLeavesTheOthersRunningUntilItsStatementIsDecided(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.Start(t, s.file(t, "tables: [items]}\n  other: {from: old, to: new, tables: [tags]"))
 	n.Wait(t, "move")
@@ -176,6 +182,7 @@ func TestStoppedPipelineLeavesTheOthersRunningUntilItsStatementIsDecided(t *test
 }
 
 func TestWaitFollowsAChainToItsHead(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	last := mysqltest.AbsentDB(t, mysqltest.Shared(t, 0))
 	n := syncertest.Start(t, syncertest.File(t, `
@@ -191,6 +198,7 @@ pipelines:
 }
 
 func TestUnreachableServerEndsOnceButNotAPlainRun(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	proxy := mysqltest.Proxy(t, s.from.Server)
 	proxy.Refuse()
@@ -248,6 +256,7 @@ func TestLagAndPositionAreTruthful(t *testing.T) {
 }
 
 func TestStatusWatchOutlastsARestart(t *testing.T) {
+	t.Parallel()
 	s := newStock(t, mysqltest.Shared(t, 0))
 	n := syncertest.Start(t, s.file(t, "tables: [items]"))
 	watch := n.Command(t.Context(), "status", "move", "--watch", "--json")

@@ -50,10 +50,12 @@ func crashRepeatedly(t *testing.T, from, to shardSet, kills int, meanwhile func(
 }
 
 func TestTwentyKillsLeaveEveryRowRight(t *testing.T) {
+	t.Parallel()
 	crashRepeatedly(t, spread(t, 1, 0), spread(t, 4, 1, 2), 20, func() {})
 }
 
 func TestKillsWhileRowsMoveBetweenSources(t *testing.T) {
+	t.Parallel()
 	from := spread(t, 2, 0, 1)
 	tables, moves := from.tables(), 0
 	// The application's writers keep to other ids than these.
@@ -81,6 +83,7 @@ func TestKillsWhileRowsMoveBetweenSources(t *testing.T) {
 }
 
 func TestAKilledCopyResumesRatherThanStartsAgain(t *testing.T) {
+	t.Parallel()
 	from, to := spread(t, 1, 0), spread(t, 1, 1)
 	from.load(t, 30_000, 1)
 	node := syncertest.Start(t, moveFile(t, from, to, 2000))

@@ -32,6 +32,7 @@ var heldStatements = map[string]struct {
 }
 
 func TestHeldStatements(t *testing.T) {
+	t.Parallel()
 	for name, held := range heldStatements {
 		for _, verb := range []string{"apply", "skip"} {
 			t.Run(name+"/"+verb, func(t *testing.T) {
@@ -64,6 +65,7 @@ func TestHeldStatements(t *testing.T) {
 
 // Either source may be the first to reach its statement after each restart, hence the repeats.
 func TestDecisionIsNotOvertakenByAnotherSource(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 2, strings.Replace(evolvingTable, "KEY (n)", "c0 INT, c1 INT, c2 INT, c3 INT, c4 INT, c5 INT", 1))
 	for i := range 6 {
 		e.node.Run(t, "pause", "p").Want(t, 0)
@@ -77,6 +79,7 @@ func TestDecisionIsNotOvertakenByAnotherSource(t *testing.T) {
 }
 
 func TestDroppedTable(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 2, evolvingTable)
 	first := e.sources[0]
 	first.Exec(t, "DROP TABLE t")
@@ -93,6 +96,7 @@ func TestDroppedTable(t *testing.T) {
 }
 
 func TestCascadingForeignKeyIsHeldUntilItIsGone(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 1, evolvingTable)
 	e.sources[0].Exec(t, "CREATE TABLE parents (n INT PRIMARY KEY) SELECT n FROM t",
 		"ALTER TABLE t ADD CONSTRAINT c FOREIGN KEY (n) REFERENCES parents (n) ON DELETE CASCADE", "DELETE FROM parents WHERE n < 9")
@@ -104,6 +108,7 @@ func TestCascadingForeignKeyIsHeldUntilItIsGone(t *testing.T) {
 }
 
 func TestRecopyDoesNotSlipADestructiveChangeThrough(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 1, evolvingTable)
 	e.sources[0].Exec(t, "TRUNCATE t", "ALTER TABLE t DROP note", "INSERT t (id, owner) VALUES (2, 2)")
 	e.decide(t, "apply", "TRUNCATE")
@@ -120,6 +125,7 @@ func TestRecopyDoesNotSlipADestructiveChangeThrough(t *testing.T) {
 }
 
 func TestCopyThatNobodyAskedForHoldsALaterTruncate(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 1, evolvingTable)
 	e.node.Run(t, "pause", "p").Want(t, 0)
 	e.sources[0].Exec(t, "ALTER TABLE t ADD twice INT DEFAULT (n * 2)", "TRUNCATE t", "INSERT t (id, owner) VALUES (2, 2)", "TRUNCATE t")
@@ -133,6 +139,7 @@ func TestCopyThatNobodyAskedForHoldsALaterTruncate(t *testing.T) {
 }
 
 func TestStatementOnAnotherTableSaysWhyItIsHeld(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 1, evolvingTable)
 	e.sources[0].Exec(t, "CREATE TABLE beats (n INT)", "SET binlog_format = 'STATEMENT'", "INSERT beats VALUES (1)")
 	e.decide(t, "skip", "beats", "trigger, view or function", "is right if none did")
@@ -140,6 +147,7 @@ func TestStatementOnAnotherTableSaysWhyItIsHeld(t *testing.T) {
 }
 
 func TestChangeThatTheTargetRefusesIsHeld(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 2, evolvingTable)
 	for _, db := range e.sources {
 		db.Exec(t, "ALTER TABLE t ADD UNIQUE KEY one (note)", "UPDATE t SET n = 0")

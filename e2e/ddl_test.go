@@ -25,6 +25,7 @@ var compatibleChanges = []string{
 }
 
 func TestCompatibleChangesFlow(t *testing.T) {
+	t.Parallel()
 	t.Run("while streaming", func(t *testing.T) {
 		e := startEvolution(t, 1, evolvingTable)
 		e.target.Exec(t, "CREATE INDEX mine ON t_1 (note, owner)")
@@ -71,6 +72,7 @@ pipelines: {p: {from: old, to: new, tables: [t]}}
 }
 
 func TestColumnAddedToTheTargetBeforehand(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 1, evolvingTable)
 	e.target.Exec(t, "ALTER TABLE t_1 ADD tier INT DEFAULT 2")
 	e.sources[0].Exec(t, "ALTER TABLE t ADD tier INT DEFAULT 2")
@@ -114,6 +116,7 @@ func TestRollGoesOneThenATenthAndResumesAfterAKill(t *testing.T) {
 }
 
 func TestOneChangeFromSeveralSourcesIsAppliedOnce(t *testing.T) {
+	t.Parallel()
 	e := startEvolution(t, 2, evolvingTable)
 	first, second := e.sources[0], e.sources[1]
 	const grow = "ALTER TABLE t ADD tier INT NOT NULL AFTER id, ADD label VARCHAR(5) DEFAULT 'x', MODIFY n BIGINT, ADD UNIQUE (id, tier)"
@@ -155,6 +158,7 @@ func TestOneChangeFromSeveralSourcesIsAppliedOnce(t *testing.T) {
 }
 
 func TestTransformDecidesWhatAChangeMeans(t *testing.T) {
+	t.Parallel()
 	e := newEvolution(t, 1, 2, evolvingTable, "{name: t, drop: [note], compute: [{name: twice, type: BIGINT, expr: 'id * 2'}]}", "")
 	e.node.Start(t)
 	e.node.Wait(t, "p")
@@ -187,6 +191,7 @@ func TestTransformDecidesWhatAChangeMeans(t *testing.T) {
 }
 
 func TestChangeTravelsDownAChain(t *testing.T) {
+	t.Parallel()
 	e := newEvolution(t, 1, 4, evolvingTable, "t", "")
 	last := mysqltest.NewDB(t, mysqltest.Shared(t, 0))
 	e.node.File = syncertest.File(t, `
@@ -214,6 +219,7 @@ pipelines:
 }
 
 func TestShadowTableSwaps(t *testing.T) {
+	t.Parallel()
 	build := []string{"CREATE TABLE _t_gho LIKE t", "ALTER /* gh-ost */ TABLE _t_gho ADD tier INT NOT NULL DEFAULT 2 AFTER id"}
 	const fill = "INSERT _t_gho (id, owner, n, price, note) SELECT id, owner, n, price, note FROM t"
 	const swap, after = "RENAME /* gh-ost */ TABLE t TO _t_del, _t_gho TO t", "UPDATE t SET tier = id WHERE id < 50"

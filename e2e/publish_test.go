@@ -55,6 +55,7 @@ func wantPublished(t *testing.T, from shardSet, records []kafkatest.Record) {
 }
 
 func TestPublishingSurvivesKillsOutagesAndRowsThatMove(t *testing.T) {
+	t.Parallel()
 	seed := crashSeed(t)
 	random, from, kafka := rand.New(rand.NewPCG(seed, 0)), spread(t, 2, 0, 1), kafkatest.Own(t)
 	app := startApplication(t, from.load(t, 6000, seed), 200)
@@ -88,6 +89,7 @@ func TestPublishingSurvivesKillsOutagesAndRowsThatMove(t *testing.T) {
 }
 
 func TestAThawedPublisherCannotPutOldRowsLast(t *testing.T) {
+	t.Parallel()
 	from, kafka := spread(t, 1, 0), kafkatest.Any(t)
 	app := startApplication(t, from.load(t, 500, 1), 300)
 	file := publishFile(t, from.store(), kafka.Store(), "[orders]")
@@ -169,6 +171,7 @@ func (p *publishing) wantNews(t *testing.T, want ...string) {
 const smallTable = "CREATE TABLE t (id INT PRIMARY KEY, v MEDIUMTEXT); INSERT t VALUES (1, 'a'), (2, 'b')"
 
 func TestEveryChangeIsPublishedOnceAndSchemaChangesFlow(t *testing.T) {
+	t.Parallel()
 	p := startPublishing(t, kafkatest.Any(t), "", "", smallTable+"; ALTER TABLE t PARTITION BY RANGE (id) (PARTITION p VALUES LESS THAN (99))")
 	p.wantNews(t, "r{id:1,v:a}", "r{id:2,v:b}")
 	p.db.Exec(t, "BEGIN", "INSERT t VALUES (3, 'c')", "UPDATE t SET v = 'd' WHERE id = 3", "UPDATE t SET id = 4 WHERE id = 3", "COMMIT")
@@ -193,6 +196,7 @@ func TestEveryChangeIsPublishedOnceAndSchemaChangesFlow(t *testing.T) {
 }
 
 func TestVerifyRepairAndRecopyMendATopic(t *testing.T) {
+	t.Parallel()
 	p := startPublishing(t, kafkatest.Own(t), "", "", smallTable)
 	p.wantNews(t, "r{id:1,v:a}", "r{id:2,v:b}")
 	p.db.Exec(t, "SET sql_log_bin = 0", "UPDATE t SET v = 'x' WHERE id = 1", "DELETE FROM t WHERE id = 2", "INSERT t VALUES (3, 'c')")
@@ -231,6 +235,7 @@ func TestVerifyRepairAndRecopyMendATopic(t *testing.T) {
 }
 
 func TestAnOversizedRowStopsOrBecomesADeadLetter(t *testing.T) {
+	t.Parallel()
 	const limit = "topic_config: {max.message.bytes: 10000}"
 	p := startPublishing(t, kafkatest.Any(t), limit, "", smallTable)
 	p.wantNews(t, "r{id:1,v:a}", "r{id:2,v:b}")
@@ -262,6 +267,7 @@ func TestAnOversizedRowStopsOrBecomesADeadLetter(t *testing.T) {
 }
 
 func TestCheckNamesWhatIsWrongWithAKafkaStore(t *testing.T) {
+	t.Parallel()
 	p := &publishing{db: mysqltest.NewDB(t, mysqltest.Shared(t, 0)), kafka: kafkatest.Own(t)}
 	p.db.Exec(t, smallTable)
 	if sound := syncertest.Run(t, "check", p.file(t, "replicas: 3", "")).Want(t, 0); strings.Contains(sound.Stdout, "warning") {
@@ -280,6 +286,7 @@ func TestCheckNamesWhatIsWrongWithAKafkaStore(t *testing.T) {
 }
 
 func TestPublishingOverTLSWithEachSASLMechanism(t *testing.T) {
+	t.Parallel()
 	certified := httptest.NewTLSServer(nil) // Only its certificate for 127.0.0.1 is of use.
 	certified.Close()
 	ca := filepath.Join(t.TempDir(), "ca.pem")
@@ -305,6 +312,7 @@ func TestPublishingOverTLSWithEachSASLMechanism(t *testing.T) {
 }
 
 func TestAwkwardValuesArePublishedAsJSONAndVerify(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"format: canal", "schemas: true, decimals: precise"} {
 		p := startPublishing(t, kafkatest.Any(t), format, "", `CREATE TABLE t (id VARBINARY(8), n BIGINT UNSIGNED, d DECIMAL(65,30), f FLOAT, b BIT(64),
 			e ENUM('é','"'), s SET('a','b'), day DATE, span TIME(6), at DATETIME(6), ts TIMESTAMP(2) NULL, y YEAR, l CHAR(3) CHARSET latin1,
@@ -323,6 +331,7 @@ func TestAwkwardValuesArePublishedAsJSONAndVerify(t *testing.T) {
 }
 
 func TestMoreDeletesInDoubtThanFitArePublishedByANewCopy(t *testing.T) {
+	t.Parallel()
 	kafka, db := kafkatest.Any(t), mysqltest.NewDB(t, mysqltest.Shared(t, 0))
 	db.Exec(t, "CREATE TABLE t_0 (id VARBINARY(3000) PRIMARY KEY, n INT NOT NULL)", "CREATE TABLE t_1 LIKE t_0", "SET cte_max_recursion_depth = 4000",
 		"INSERT t_0 WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n+1 FROM s WHERE n < 3500) SELECT RPAD(n, 3000, '.'), 0 FROM s")

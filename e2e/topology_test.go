@@ -9,6 +9,7 @@ import (
 )
 
 func TestEveryTopologyUnderWrites(t *testing.T) {
+	t.Parallel()
 	type side struct {
 		shards  int
 		servers []int
@@ -35,6 +36,7 @@ func TestEveryTopologyUnderWrites(t *testing.T) {
 }
 
 func TestBroadcastTableReachesEveryDatabaseAndIsReadBackOnce(t *testing.T) {
+	t.Parallel()
 	old, shards, merged := spread(t, 1, 0), spread(t, 4, 0, 1), spread(t, 1, 1)
 	old.load(t, 500, 1)
 	source := old.databases[0]
@@ -64,6 +66,7 @@ pipelines:
 }
 
 func TestRunOnceCopiesWithIndexesAndThenCatchesUp(t *testing.T) {
+	t.Parallel()
 	from, to := spread(t, 1, 0), spread(t, 4, 1, 1)
 	book := from.load(t, 5000, 1)[0]
 	node := syncertest.NewNode(t, moveFile(t, from, to, 1_000_000))

@@ -22,6 +22,7 @@ func wantSameRows(t *testing.T, source *mysqltest.DB, sourceQuery string, target
 }
 
 func TestTransformInCopyAndStream(t *testing.T) {
+	t.Parallel()
 	source, target := mysqltest.NewDB(t, mysqltest.Shared(t, 0)), mysqltest.NewDB(t, mysqltest.Shared(t, 1))
 	source.Exec(t, `CREATE TABLE orders (id BIGINT UNSIGNED PRIMARY KEY, seller INT, email VARCHAR(40) CHARSET latin1, shop INT,
 			status ENUM('new','paid','void'), amount DECIMAL(20,3), placed DATETIME(3), UNIQUE (shop, email), KEY (placed))`,
@@ -73,6 +74,7 @@ pipelines:
 }
 
 func TestComputedValueThatDoesNotFitStopsThePipeline(t *testing.T) {
+	t.Parallel()
 	source, target := mysqltest.NewDB(t, mysqltest.Shared(t, 0)), mysqltest.NewDB(t, mysqltest.Shared(t, 1))
 	source.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, amount DECIMAL(12,3))", "INSERT INTO t VALUES (1, 2.5)")
 	const file = `
@@ -109,6 +111,7 @@ pipelines:
 
 // The source works out each row's shard itself, in a generated column.
 func TestHashRoutesAgreeWithMySQL(t *testing.T) {
+	t.Parallel()
 	source := mysqltest.NewDB(t, mysqltest.Shared(t, 0))
 	targets := []*mysqltest.DB{mysqltest.NewDB(t, mysqltest.Shared(t, 1)), mysqltest.NewDB(t, mysqltest.Shared(t, 1))}
 	const crc = "CRC32(CONVERT(k USING utf8mb4))"
