@@ -17,6 +17,9 @@ const (
 	firstChunkRows = 1024
 	// chunkAim is lower, since rows beyond chunkBytes are read and thrown away.
 	chunkAim = chunkBytes * 3 / 4
+	// copyRoom is how full the lanes may be for a chunk to enter. Larger commits cost
+	// the target less, but live changes queue behind them.
+	copyRoom = 24 << 20
 )
 
 // copyFrom copies the rows that one source server held when each table began.
@@ -80,7 +83,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 		through = c.through
 		touched = map[string]struct{}{}
 	)
-	w := &window{table: c.table, views: map[*stream]source.Reader{c.stream: reader}}
+	w := &window{table: c.table, room: copyRoom, views: map[*stream]source.Reader{c.stream: reader}}
 	w.touched = func(origin int, _ *change.Table, key, _ change.Row) int {
 		if _, known := touched[string(key)]; known || origin != o.Index && origin != sink.NoOrigin {
 			return 0

@@ -15,9 +15,8 @@ const (
 	// windowBudget bounds what a window may remember of the stream. One that would
 	// need more is void, and is tried again once the stream has caught up.
 	windowBudget = 8 << 20
-	// bulkRoom is how full the lanes may be for a window's rows to enter. It is
-	// small, so that live changes never queue behind much of the copy.
-	bulkRoom = 8 << 20
+	// usualRoom is how full the lanes may be for a window's rows to enter.
+	usualRoom = 8 << 20
 )
 
 // window reads rows of one table consistently with the stream, with no lock and
@@ -38,6 +37,7 @@ type window struct {
 	// emit runs inside the monitor, when the stream is no older than what was read.
 	// A row that was read and not touched is then exactly what the stream last left.
 	emit func() error
+	room int // in place of usualRoom
 
 	generation int
 	kept       int
@@ -77,7 +77,7 @@ func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 	}
 	f.at(WindowRead)
 
-	err = f.when(ctx, func() bool { return reached(after) && f.hasRoom(bulkRoom) }, func() {
+	err = f.when(ctx, func() bool { return reached(after) && f.hasRoom(cmp.Or(w.room, usualRoom)) }, func() {
 		if w.generation != t.generation || w.kept > windowBudget {
 			failed = nil
 		} else if failed == nil {
