@@ -1,11 +1,13 @@
 package tables
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"syncer/internal/fault"
 	"syncer/internal/mysqlschema"
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
@@ -141,4 +143,22 @@ func TestIndexesWaitAndTheUsersTablesAreLeftAlone(t *testing.T) {
 	a.Exec(t, "DROP TABLE t_2")
 	must(t, set.Create(t.Context(), shards, def, 100))
 	wantIndexes(2, "PRIMARY u p")
+}
+
+func TestASilentSessionGivesItsTableUp(t *testing.T) {
+	t.Parallel()
+	d := setOf(t, mysqltest.NewDB(t, mysqltest.Shared(t, 0))).Databases[0]
+	ctx, cancel := context.WithTimeout(t.Context(), mysqltest.Patience)
+	defer cancel()
+	hold := func(do func() error) error {
+		return d.with(ctx, func(s *session) error { return s.exclusively(ctx, "t", do) })
+	}
+	var successor error
+	silent := hold(func() error {
+		successor = hold(func() error { return nil })
+		return nil
+	})
+	if successor != nil || !fault.IsTransient(silent) {
+		t.Errorf("the successor got %v, and the silent session %v", successor, silent)
+	}
 }

@@ -26,9 +26,14 @@ const (
 	errDeadlock    = 1213
 )
 
-// A statement that waits for a table's metadata lock blocks everyone who comes
-// after it, so it gives way after a second.
-const ddlSettings = "SET lock_wait_timeout = 1, @usual_mode = @@sql_mode"
+// A statement that waits for a table's metadata lock blocks everyone who comes after
+// it, so it gives way after a second. A session whose client is frozen or cut off would
+// hold its table for good, so the server ends it after a silence that is longer than
+// any pause of a live one.
+const (
+	ddlSettings  = "SET lock_wait_timeout = 1, wait_timeout = 10, net_read_timeout = 10, net_write_timeout = 10, @usual_mode = @@sql_mode"
+	longestPause = 3 * time.Second // before the backoff's jitter of a half
+)
 
 // session is a connection set up for DDL in one database.
 type session struct {
@@ -94,7 +99,7 @@ func (s *session) exclusively(ctx context.Context, table string, do func() error
 		}
 	}
 	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = 100*time.Millisecond, 5*time.Second
+	pause.InitialInterval, pause.MaxInterval = 100*time.Millisecond, longestPause
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := do()
 		if code := mysqlconn.Code(err); err != nil && code != errLockTimeout && code != errDeadlock {
