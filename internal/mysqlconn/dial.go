@@ -79,6 +79,7 @@ func (e Endpoint) startSession(ctx context.Context, password string, security *t
 		_ = l.Close()
 		return nil, err
 	}
+	l.loggedIn.Store(true)
 	c := &Conn{link: l, wire: newWire(transport), addr: e.Addr()}
 	start := setUp(l.session) + "; SET character_set_results = binary; SELECT @@max_allowed_packet"
 	err = c.run([]byte(start), nil, func(row change.Row) (err error) {

@@ -3,6 +3,7 @@ package mysqlconn
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net"
 	"sync/atomic"
 	"syscall"
@@ -19,6 +20,7 @@ type link struct {
 
 	// A read or write is in progress while begun exceeds ended.
 	begun, ended atomic.Uint64
+	loggedIn     atomic.Bool
 
 	life context.Context // done once the link is closed; its cause says why
 	end  context.CancelCauseFunc
@@ -49,6 +51,11 @@ func (l *link) Write(p []byte) (written int, err error) {
 		n, err = l.Conn.Write(p[written:min(len(p), written+writeStep)])
 		l.ended.Add(1)
 		written += n
+	}
+	// Under TLS 1.3 a server can refuse our certificate and hang up before we next
+	// write. The read that follows in any login finds its reason, or the end.
+	if !l.loggedIn.Load() && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)) {
+		return len(p), nil
 	}
 	return written, l.explain(err)
 }

@@ -50,6 +50,7 @@ func (c connector) startSession(ctx context.Context, password string, security *
 		_ = l.Close()
 		return nil, err
 	}
+	l.loggedIn.Store(true)
 	go e.watch(l)
 	return conn, nil
 }
