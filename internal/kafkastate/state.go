@@ -18,6 +18,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/internal/kafkaconn"
 	"syncer/internal/kafkarecord"
+	"syncer/schema"
 	"syncer/sink"
 )
 
@@ -34,11 +35,13 @@ type State struct {
 	owners      map[string]sink.Owner
 	revisions   map[string][]Revision
 	definitions map[kafkarecord.DefinitionID]*kafkarecord.Definition
+	// tables holds each table definition once, by its text. A history names most three times or more.
+	tables map[string]*schema.Table
 }
 
 // New returns a state of which nothing is read yet.
 func New(client *kafkaconn.Client, topic string) *State {
-	return &State{client: client, topic: topic, owners: map[string]sink.Owner{},
+	return &State{client: client, topic: topic, owners: map[string]sink.Owner{}, tables: map[string]*schema.Table{},
 		revisions: map[string][]Revision{}, definitions: map[kafkarecord.DefinitionID]*kafkarecord.Definition{}}
 }
 
@@ -77,6 +80,9 @@ func (s *State) take(record *sarama.Record) error {
 		}
 	case e.Revision != nil:
 		if earlier := s.revisions[e.Revision.Topic]; len(earlier) == 0 || earlier[len(earlier)-1].Stamp.Compare(e.Revision.Stamp) < 0 {
+			if s.share(&e.Revision.Table); e.Revision.Change != nil {
+				s.share(&e.Revision.Change.Before, &e.Revision.Change.After)
+			}
 			s.revisions[e.Revision.Topic] = append(earlier, *e.Revision)
 		}
 	case e.Definition != nil:
@@ -86,6 +92,20 @@ func (s *State) take(record *sarama.Record) error {
 		}
 	}
 	return nil
+}
+
+// share replaces each definition with the equal one that the state holds already, if any.
+func (s *State) share(tables ...**schema.Table) {
+	for _, table := range tables {
+		if *table == nil {
+			continue
+		}
+		text := (*table).String()
+		if s.tables[text] == nil {
+			s.tables[text] = *table
+		}
+		*table = s.tables[text]
+	}
 }
 
 // Owner returns the highest claim on any of the topics, or zero.
