@@ -28,6 +28,15 @@ func (p *Pipeline) Shards(store *Store, table Table) []route.Shard {
 	return shards
 }
 
+// Origins returns the shards that the pipeline reads a table from. Those of a broadcast
+// table are copies of the first.
+func (p *Pipeline) Origins(table Table) []route.Shard {
+	if layout := p.From.Layout(table.Name); layout.Broadcast() {
+		return layout.Shards()[:1]
+	}
+	return p.Shards(p.From, table)
+}
+
 // sharing returns a test of whether a shard is one table, with the same rows, in both stores.
 func (p *Pipeline) sharing(store *Store, table Table) func(shard int) bool {
 	other := p.From

@@ -26,6 +26,9 @@ type Kafka struct {
 	topic string // the template of the topics' names
 }
 
+// Topic names that of a table in a Kafka store.
+func (s *Store) Topic(table string) string { return s.Layout(table).Shards()[0].Table }
+
 const defaultPartitions = 6
 
 // topicForm is Kafka's rule, but for a shorter limit.

@@ -38,6 +38,9 @@ func (f *File) Writer(store *Store, table string) (*Pipeline, Table) {
 	return nil, Table{}
 }
 
+// Table returns the entry for a table that the pipeline has.
+func (p *Pipeline) Table(name string) Table { return p.Tables[p.index(name)] }
+
 // TableNames lists the pipeline's tables in the file's order.
 func (p *Pipeline) TableNames() []string {
 	names := make([]string, len(p.Tables))

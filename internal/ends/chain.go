@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"syncer/internal/config"
-	"syncer/internal/engine"
+	"syncer/internal/engine/chain"
+	"syncer/source"
 	"syncer/source/kafka"
 )
 
@@ -12,9 +13,9 @@ import (
 func (c *connection) connectChain(ctx context.Context) (err error) {
 	p := c.pipeline
 	cfg := kafka.Config{Pipeline: p.Name, Cluster: p.From.Kafka.Cluster, StateTopic: p.From.Kafka.StateTopic}
-	origins := map[*config.Store][]engine.Source{}
+	origins := map[*config.Store][]source.Host{}
 	for _, t := range p.Tables {
-		cfg.Topics = append(cfg.Topics, kafka.Topic{Table: t.Name, Name: p.From.Layout(t.Name).Shards()[0].Table})
+		cfg.Topics = append(cfg.Topics, kafka.Topic{Table: t.Name, Name: p.From.Topic(t.Name)})
 		if store := p.Head(t.Name).From; origins[store] == nil {
 			if origins[store], err = c.readable(ctx, store); err != nil {
 				return err
@@ -26,6 +27,6 @@ func (c *connection) connectChain(ctx context.Context) (err error) {
 		return err
 	}
 	c.closers = append(c.closers, topics.Close)
-	c.ends.Chained = &engine.Chained{Topics: topics, Origins: origins}
+	c.ends.Chain = &chain.Ends{Topics: topics, Origins: origins}
 	return nil
 }

@@ -77,7 +77,7 @@ func (c *connection) watchReplicas(db config.Database) {
 
 // group gathers a store's databases by server. A server is read with the account
 // of its first database.
-func (c *connection) group(ctx context.Context, store *config.Store) (sources []engine.Source, primaries []mysqlsource.Server, err error) {
+func (c *connection) group(ctx context.Context, store *config.Store) (sources []source.Host, primaries []mysqlsource.Server, err error) {
 	byIdentity := map[string]int{}
 	for i, db := range store.MySQL {
 		endpoint, err := db.Endpoint.Resolve(ctx)
@@ -94,13 +94,13 @@ func (c *connection) group(ctx context.Context, store *config.Store) (sources []
 			continue
 		}
 		byIdentity[identity] = len(sources)
-		sources = append(sources, engine.Source{Server: primary, Name: db.Name, Databases: []int{i}, Open: primary.Open})
+		sources = append(sources, source.Host{Server: primary, Name: db.Name, Databases: []int{i}, Open: primary.Open})
 		primaries = append(primaries, primary)
 	}
 	return sources, primaries, nil
 }
 
-func (c *connection) targetServers(ctx context.Context) ([]engine.Source, error) {
+func (c *connection) targetServers(ctx context.Context) ([]source.Host, error) {
 	servers, _, err := c.group(ctx, c.pipeline.To)
 	return servers, err
 }
@@ -114,7 +114,7 @@ func (c *connection) connectSources(ctx context.Context) (err error) {
 }
 
 // readable returns the servers of a MySQL store that the pipeline copies from.
-func (c *connection) readable(ctx context.Context, store *config.Store) ([]engine.Source, error) {
+func (c *connection) readable(ctx context.Context, store *config.Store) ([]source.Host, error) {
 	sources, primaries, err := c.group(ctx, store)
 	for i, primary := range primaries {
 		bulk := primary

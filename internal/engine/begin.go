@@ -124,7 +124,7 @@ func (f *Flow) awaitDefinitions(ctx context.Context, readers *source.Readers, ta
 // define returns the definitions of the table's source shards; nil for one that is known to be gone.
 func (f *Flow) define(ctx context.Context, readers *source.Readers, t *table) (defs []*schema.Table, err error) {
 	if f.chain != nil {
-		return f.chain.define(ctx, t)
+		return f.defineByTopic(ctx, t)
 	}
 	for _, o := range t.origins {
 		reader, err := readers.Get(ctx, &o.stream.Open)

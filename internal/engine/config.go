@@ -13,6 +13,7 @@ import (
 
 	"syncer/internal/config"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/chain"
 	"syncer/route"
 	"syncer/schema"
 	"syncer/schema/statement"
@@ -35,7 +36,7 @@ type Config struct {
 	// Fed says that another pipeline creates the source's tables, so that a missing
 	// one is to be waited for.
 	Fed bool
-	// Upstream returns the running flow of another pipeline, or nil. Only Ends that are Chained need it.
+	// Upstream returns the running flow of another pipeline, or nil. Only Ends with a Chain need it.
 	Upstream func(pipeline string) *Flow
 	// Turn is the number of the switch under which Pipeline has its direction.
 	Turn uint64
@@ -85,26 +86,15 @@ type Connector func(ctx context.Context) (*Ends, error)
 
 // Ends are the two stores of a pipeline, connected.
 type Ends struct {
-	Sources []Source
-	Chained *Chained // takes the place of Sources if the source store is Kafka
-	Targets []Target // one for each database of the target store, in its order
+	Sources []source.Host
+	Chain   *chain.Ends // takes the place of Sources if the source store is Kafka
+	Targets []Target    // one for each database of the target store, in its order
 	Tables  Tables
 	// TargetServers gives the target store as a pipeline would read it.
-	TargetServers func(ctx context.Context) ([]Source, error)
+	TargetServers func(ctx context.Context) ([]source.Host, error)
 	// Busy says why bulk reading should rest just now, or returns "".
 	Busy  func(ctx context.Context) (string, error)
 	Close func()
-}
-
-// Source is one server of the source store.
-type Source struct {
-	source.Server
-	Name string
-	// Databases are the indexes of the store's databases on this server, ascending.
-	Databases []int
-	Open      source.Opener
-	// OpenBulk serves the copy, and may reach a replica.
-	OpenBulk source.Opener
 }
 
 // Target is one database of the target store.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"syncer/change"
+	"syncer/internal/engine/chain"
 	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
@@ -29,7 +30,7 @@ type Flow struct {
 	epoch      uint64
 	identity   string
 	lookouts   []*lookout
-	chain      *chain // nil unless the source store is Kafka
+	chain      *chain.Chain // nil unless the source store is Kafka
 	streams    []*stream
 	lanes      []*lane
 	tables     []*table

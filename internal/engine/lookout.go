@@ -45,7 +45,7 @@ func (f *Flow) postLookouts(ctx context.Context) error {
 		return err
 	}
 	for _, server := range servers {
-		o := &lookout{stream: stream{Source: server, id: server.Databases[0], guard: loopguard.New(f.identity)}}
+		o := &lookout{stream: stream{Host: server, id: server.ID(), guard: loopguard.New(f.identity)}}
 		var saved []position.Set
 		for _, i := range server.Databases {
 			l := f.lanes[i]

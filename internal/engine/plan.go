@@ -2,10 +2,12 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"syncer/change"
 	"syncer/internal/engine/place"
 	"syncer/internal/fault"
+	"syncer/schema"
 	"syncer/transform"
 )
 
@@ -50,4 +52,13 @@ func (t *table) intern(shape *change.Table) *change.Table {
 		t.shapes[text] = shape
 	}
 	return t.shapes[text]
+}
+
+// respellable reports whether MySQL can take keys of different bytes for one, as it does
+// "a" and "A". Their records go to different partitions, and so have no order.
+func respellable(shape *change.Table, def *schema.Table) bool {
+	return def.Key().HasPrefix() || slices.ContainsFunc(shape.Key, func(column int) bool {
+		kind := shape.Columns[column].Kind
+		return kind == change.Text || kind == change.Float || kind == change.Double
+	})
 }

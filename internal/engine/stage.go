@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"slices"
 
 	"syncer/change"
 	"syncer/internal/engine/place"
@@ -114,10 +115,37 @@ func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
 func (f *Flow) record(m *move, shard int, cause sink.Cause) {
 	t := m.plan.table
 	r := sink.Record{Destination: sink.Destination{Table: m.plan.Out, Shard: shard}, Cause: cause,
-		Definition: t.note.Schema.Target, Merged: t.merged() || t.link != nil && t.link.scattered, Key: m.Key, Before: m.before, Row: m.Row}
+		Definition: t.note.Schema.Target, Merged: t.merged() || t.link != nil && t.link.Scattered, Key: m.Key, Before: m.before, Row: m.Row}
 	if m.origin != sink.NoOrigin {
 		r.From = &t.origins[m.origin].Place
 	}
 	f.laneOf(t, shard).open.Append(r)
 	t.writes[shard]++
+}
+
+// replace stages a change whose earlier row is not known, and so may be in any shard.
+func (s *stage) replace(p *plan, c *change.Change, ordinal int) error {
+	now, err := p.Place(&s.scratch, c.After)
+	if err != nil {
+		return err
+	}
+	for shard := range p.table.shards {
+		if now.Row == nil || now.Shard != shard && now.Shard != place.EveryShard {
+			s.moves = append(s.moves, move{p, c.Shard, ordinal, nil, place.Placed{Key: c.Replaces, Shard: shard}})
+		}
+	}
+	if now.Row != nil {
+		s.moves = append(s.moves, move{p, c.Shard, ordinal, nil, now})
+	}
+	return nil
+}
+
+// doubtOrder has a key repaired if a write to it may not be its last. A delete from one
+// partition can overtake the insert from another that followed it. And while the origin's
+// shards are altered one by one, the writes to a key can be in groups of several shapes.
+func (f *Flow) doubtOrder(t *table, g *sink.Group, key change.Row, deletes bool) {
+	batch := f.laneOf(t, g.Shard).open
+	if t.link != nil && (deletes && t.link.Scattered || len(t.shapes) > 1 && batch.Elsewhere(g, key)) {
+		batch.Doubt(sink.Doubt{Table: t.name, Shard: g.Shard, Key: slices.Clone(key)})
+	}
 }

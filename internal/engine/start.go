@@ -10,11 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"syncer/internal/engine/chain"
 	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
 	"syncer/sink"
+	"syncer/source"
 )
 
 // start claims the lanes and decides where each stream and table goes on from.
@@ -42,7 +44,7 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 			l.resume = now
 		}
 		if f.chain != nil {
-			l.resume = f.chain.rebase(l.resume, now, begun)
+			l.resume = f.rebase(l.resume, now, begun)
 		}
 		l.saved = l.resume
 	}
@@ -58,11 +60,12 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 }
 
 func (f *Flow) assemble() {
-	if f.ends.Chained != nil {
-		f.ends.Sources = []Source{f.newChain(f.ends.Chained)}
+	if f.ends.Chain != nil {
+		f.chain = chain.New(f.cfg.Pipeline, f.ends.Chain, chainOwner{f})
+		f.ends.Sources = []source.Host{f.chain.Host()}
 	}
-	for _, src := range f.ends.Sources {
-		f.streams = append(f.streams, &stream{Source: src, id: src.Databases[0]})
+	for _, host := range f.ends.Sources {
+		f.streams = append(f.streams, &stream{Host: host, id: host.ID()})
 	}
 	for _, target := range f.ends.Targets {
 		f.lanes = append(f.lanes, &lane{Target: target, open: new(sink.Batch)})

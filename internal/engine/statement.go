@@ -70,7 +70,7 @@ type event struct {
 
 func (f *Flow) eventsOf(ctx context.Context, s *stream, txn *change.Transaction) ([]event, error) {
 	if f.chain != nil {
-		return f.chain.revision(ctx, s, txn)
+		return f.revision(ctx, s, txn)
 	}
 	var events []event
 	for _, text := range txn.Statements {
@@ -104,9 +104,14 @@ func (f *Flow) concerned(s *stream, g position.GTID, e ddl.Event) []*table {
 		return !t.ddl.Concerns(e)
 	})
 	f.do(func() {
-		tables = slices.DeleteFunc(tables, func(t *table) bool { return !t.follows(s, g) || t.note.Followed[s.id] == g })
+		tables = slices.DeleteFunc(tables, func(t *table) bool { return t.noticed(s, g) })
 	})
 	return tables
+}
+
+// noticed reports whether the table's note accounts for the statement of a transaction.
+func (t *table) noticed(s *stream, g position.GTID) bool {
+	return !t.follows(s, g) || t.note.Followed[s.id] == g
 }
 
 func (t *table) shardsOn(s *stream) []int {

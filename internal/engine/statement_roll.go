@@ -104,7 +104,7 @@ func (f *Flow) newFollower(t *table) *ddl.Table {
 	follower := &ddl.Table{Name: t.name, Transform: t.transform, Layout: t.target.Layout, Oracle: oracle{f.ends.Tables, f, t}}
 	follower.Appends = f.lanes[0].Unfolded
 	if t.link != nil {
-		follower.Origins = []statement.Name{{Table: t.link.topic}}
+		follower.Origins = []statement.Name{{Table: t.link.Topic}}
 		return follower
 	}
 	for _, o := range t.origins {

@@ -15,7 +15,7 @@ import (
 
 // stream is the log of one source server, as far as the sequencer has taken it.
 type stream struct {
-	Source
+	source.Host
 	id    int // in checkpoints
 	guard *loopguard.Guard
 

@@ -9,6 +9,7 @@ import (
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/chain"
 	"syncer/internal/engine/notes"
 	"syncer/internal/engine/place"
 	"syncer/route"
@@ -26,7 +27,7 @@ type table struct {
 	layoutPrint string
 	// fromOrigin is transform after those of the pipelines upstream, for rows that windows read.
 	fromOrigin *transform.Transform
-	link       *link // nil unless the table is read from a topic
+	link       *chain.Link // nil unless the table is read from a topic
 
 	// altering is held, outside the monitor, by whoever changes the target's shard tables.
 	altering sync.Mutex
@@ -63,7 +64,7 @@ type knownShape struct {
 
 func (f *Flow) newTable(spec config.Table) *table {
 	p := f.cfg.Pipeline
-	from, to := p.From.Layout(spec.Name), p.To.Layout(spec.Name)
+	to := p.To.Layout(spec.Name)
 	t := &table{
 		name: spec.Name, transform: spec.Transform, fromOrigin: spec.Transform, target: place.Target{Pipeline: p.Name, Layout: to}, shards: p.Shards(p.To, spec),
 		layoutPrint: p.LayoutPrint(spec),
@@ -76,19 +77,21 @@ func (f *Flow) newTable(spec config.Table) *table {
 	if len(t.shards) < len(to.Shards()) {
 		t.target.Moving = p.Moving(p.To, spec)
 	}
-	origins := p.Shards(p.From, spec)
-	if from.Broadcast() {
-		origins = from.Shards()[:1] // The other shards are copies of the first.
+	add := func(s *stream, at source.Place) {
+		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: at, Of: t.name, Index: len(t.origins)}, stream: s})
+		t.copies[s] = notes.NewCursor(notes.CopyJob(s.id), t.name)
 	}
 	if f.chain != nil {
-		origins = nil
-		f.chain.attach(t, f.streams[0])
-	}
-	for i, shard := range origins {
-		s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return slices.Contains(s.Databases, shard.Database) })]
-		at := source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table}
-		t.origins = append(t.origins, &origin{Shard: source.Shard{Place: at, Of: t.name, Index: i}, stream: s})
-		t.copies[s] = notes.NewCursor(notes.CopyJob(s.id), t.name)
+		t.link = f.chain.Link(t.name)
+		t.fromOrigin = t.transform.After(t.link.Transform)
+		for _, at := range t.link.Origins {
+			add(f.streams[0], at)
+		}
+	} else {
+		for _, shard := range p.Origins(spec) {
+			s := f.streams[slices.IndexFunc(f.streams, func(s *stream) bool { return s.Holds(shard.Database) })]
+			add(s, source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table})
+		}
 	}
 	t.ddl = f.newFollower(t)
 	t.ddl.Indexing = p.Indexing(spec)

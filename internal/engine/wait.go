@@ -16,17 +16,13 @@ func (f *Flow) Wait(ctx context.Context) error {
 	if err := f.when(ctx, func() bool { return f.started }, nil); err != nil {
 		return err
 	}
-	executed := map[*stream]position.Set{}
 	streams := slices.Clone(f.streams)
 	for _, o := range f.lookouts {
 		streams = append(streams, &o.stream)
 	}
-	for _, s := range streams {
-		observed, err := s.Observe(ctx)
-		if err != nil {
-			return f.orOver(err)
-		}
-		executed[s] = observed.Executed
+	executed, err := observe(ctx, streams)
+	if err != nil {
+		return f.orOver(err)
 	}
 	if err := f.when(ctx, func() bool { return f.copied() && reached(executed) }, nil); err != nil {
 		return err
@@ -42,6 +38,19 @@ func (f *Flow) Wait(ctx context.Context) error {
 		return err
 	}
 	return f.show(ctx)
+}
+
+// observe returns what the server of each stream has executed.
+func observe(ctx context.Context, streams []*stream) (map[*stream]position.Set, error) {
+	executed := map[*stream]position.Set{}
+	for _, s := range streams {
+		observed, err := s.Observe(ctx)
+		if err != nil {
+			return nil, err
+		}
+		executed[s] = observed.Executed
+	}
+	return executed, nil
 }
 
 func (f *Flow) copied() bool {

@@ -63,7 +63,7 @@ func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 
 	// An event can arrive before its row is visible, on a primary as on a replica.
 	for s, reader := range w.views {
-		if err := f.awaitExecuted(ctx, s, reader, delivered[s]); err != nil {
+		if err := f.awaitExecuted(ctx, s.Name, reader, delivered[s]); err != nil {
 			return false, err
 		}
 	}
@@ -107,14 +107,14 @@ func reached(positions map[*stream]position.Set) bool {
 	return true
 }
 
-func (f *Flow) awaitExecuted(ctx context.Context, s *stream, reader source.Reader, set position.Set) error {
-	say := f.speaker("window on " + s.Name)
+func (f *Flow) awaitExecuted(ctx context.Context, host string, reader source.Reader, set position.Set) error {
+	say := f.speaker("window on " + host)
 	defer say("")
 	for {
 		if ok, err := reader.Await(ctx, set, time.Second); ok || err != nil {
 			return err
 		}
-		say("waiting for the server that is read for source " + s.Name + " to catch up with the stream")
+		say("waiting for the server that is read for source " + host + " to catch up with the stream")
 	}
 }
 

@@ -41,8 +41,6 @@ func gatherKafka(ctx context.Context, file *config.File) clusters {
 	return found
 }
 
-func topicOf(store *config.Store, table string) string { return store.Layout(table).Shards()[0].Table }
-
 func (c *cluster) read(ctx context.Context, store *config.Store) error {
 	client, err := kafkaconn.Dial(ctx, store.Kafka.Cluster)
 	if err != nil {
@@ -51,7 +49,7 @@ func (c *cluster) read(ctx context.Context, store *config.Store) error {
 	defer client.HangUp()
 	names := []string{store.Kafka.StateTopic}
 	for _, table := range store.Tables() {
-		names = append(names, topicOf(store, table))
+		names = append(names, store.Topic(table))
 	}
 	existing, err := client.Topics(names...)
 	if err != nil {
@@ -79,7 +77,7 @@ func (c *cluster) read(ctx context.Context, store *config.Store) error {
 
 // mayHaveBegun is leniency's question, for a Kafka target.
 func (c *cluster) mayHaveBegun(f flow) bool {
-	return c != nil && (fault.IsTransient(c.err) || c.topics[topicOf(f.pipeline.To, f.table.Name)].begun)
+	return c != nil && (fault.IsTransient(c.err) || c.topics[f.pipeline.To.Topic(f.table.Name)].begun)
 }
 
 // targetTopic judges where a flow publishes, if it does. Want is as in targetTables.
@@ -109,7 +107,7 @@ func (j *judgement) targetTopic(f flow, want *schema.Table) {
 		about(problem)(flawsOf(c.err, "correct the store's tls or sasl settings, or the account's ACLs")...)
 		return
 	}
-	for _, name := range []string{store.Kafka.StateTopic, topicOf(store, f.table.Name)} {
+	for _, name := range []string{store.Kafka.StateTopic, store.Topic(f.table.Name)} {
 		if t, exists := c.topics[name]; exists {
 			j.existingTopic(store, name, t, key)
 		} else if wanted := store.Kafka.NewTopics.Replicas; wanted > c.brokers {

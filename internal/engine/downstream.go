@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"syncer/change"
+	"syncer/internal/config"
+	"syncer/internal/ddl"
+	"syncer/internal/engine/chain"
+	"syncer/internal/engine/lag"
+	"syncer/position"
+	"syncer/schema"
+	"syncer/source"
+)
+
+// This file is a flow as the reader of a chain, whose source store is Kafka.
+
+// chainOwner implements chain.Owner.
+type chainOwner struct{ flow *Flow }
+
+// Visit never holds the owner's monitor.
+func (o chainOwner) Visit(ctx context.Context, pipeline string, do func(context.Context, chain.Upstream) error) bool {
+	up := o.flow.cfg.Upstream(pipeline)
+	if up == nil {
+		return false
+	}
+	ctx, release := up.whileRunning(ctx)
+	defer release()
+	return up.when(ctx, func() bool { return up.started }, nil) == nil && do(ctx, feed{up}) == nil
+}
+
+func (o chainOwner) Speaker(job string) func(string) { return o.flow.speaker(job) }
+
+func (o chainOwner) AwaitExecuted(ctx context.Context, host string, reader source.Reader, set position.Set) error {
+	return o.flow.awaitExecuted(ctx, host, reader, set)
+}
+
+func (o chainOwner) Void(table string) { o.flow.do(func() { o.flow.table(table).generation++ }) }
+
+// defineByTopic returns a table's only source definition: its topic's.
+func (f *Flow) defineByTopic(ctx context.Context, t *table) ([]*schema.Table, error) {
+	def, err := f.chain.Definition(ctx, t.name)
+	if def == nil && err == nil {
+		err = errNotYet
+	}
+	return []*schema.Table{def}, err
+}
+
+// rebase is the chain's Rebase, for the checkpoint of a lane.
+func (f *Flow) rebase(stored, now position.Checkpoint, begun []*table) position.Checkpoint {
+	id := f.streams[0].id
+	begins := func(table string) bool { return slices.Contains(begun, f.table(table)) }
+	return position.Checkpoint{id: {Done: f.chain.Rebase(stored[id].Done, now[id].Done, begins)}}
+}
+
+// originSchema returns the record that describes the table's origin shards.
+func (f *Flow) originSchema(ctx context.Context, t *table) (*ddl.Record, error) {
+	if t.link == nil {
+		return f.schemaOf(t), nil
+	}
+	record, _, err := f.chain.OriginSchema(ctx, t.link)
+	return record, err
+}
+
+// revision returns the event that a transaction stands for, unless its table has
+// taken notice of it. If the feeder began a new copy, it ends the flow for one too.
+func (f *Flow) revision(ctx context.Context, s *stream, txn *change.Transaction) ([]event, error) {
+	r := f.chain.Revision(txn.GTID)
+	t := f.table(r.Table)
+	var noticed bool
+	if f.do(func() { noticed = t.noticed(s, txn.GTID) }); noticed {
+		return nil, nil
+	}
+	if r.Change == nil {
+		return nil, f.copyAgain(ctx, []*table{t}, fmt.Sprintf("pipeline %s has begun a new copy of %s", t.link.Feeder, t.name))
+	}
+	id := txn.GTID.String()
+	locale, err := s.Locale(ctx, r.Session.Offset, r.Session.Time)
+	e := ddl.Event{ID: id, Revision: r.Change, Session: r.Session, FixedZone: locale.FixedZone, Decision: f.decision(id)}
+	return []event{{e, t, txn.Statements[0]}}, err
+}
+
+// upstream is what the feeders say of themselves.
+type upstream struct {
+	lag.Upstream
+	idle string // for people, if a feeder is not running
+}
+
+// upstream is zero for a flow that has not started, or that reads MySQL.
+func (f *Flow) upstream() (u upstream) {
+	var feeders []*config.Pipeline
+	f.do(func() {
+		if f.started && f.chain != nil {
+			feeders = f.chain.Feeders()
+		}
+	})
+	for _, p := range feeders {
+		feeder := f.cfg.Upstream(p.Name)
+		if feeder == nil {
+			u.Lag.Unknown, u.idle = true, chain.WaitingFor(p)
+		} else if its := (feed{feeder}).lag(); its.Lag.Unknown {
+			u.Lag.Unknown = true
+		} else {
+			u.Lag, u.Skew = u.Lag.Max(its.Lag), its.Skew
+		}
+	}
+	return u
+}

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"syncer/internal/ddl"
+	"syncer/internal/engine/chain"
+	"syncer/internal/engine/lag"
+	"syncer/position"
+)
+
+// feed is a flow as the pipelines downstream see it. It implements chain.Upstream.
+type feed struct{ flow *Flow }
+
+func (u feed) CatchUp(ctx context.Context) error {
+	f := u.flow
+	if f.chain != nil {
+		if err := f.chain.AwaitFeeders(ctx); err != nil {
+			return err
+		}
+	}
+	executed, err := observe(ctx, f.streams)
+	if err != nil {
+		return err
+	}
+	if err := f.when(ctx, func() bool { return reached(executed) }, nil); err != nil {
+		return err
+	}
+	if err := f.drain(ctx); err != nil {
+		return err
+	}
+	return f.awaitRepairs(ctx)
+}
+
+func (u feed) Read() map[int]position.Set {
+	read := map[int]position.Set{}
+	u.flow.do(func() {
+		for _, s := range u.flow.streams {
+			read[s.id] = position.Progress{Done: s.seen, Partial: s.partial}.Begun()
+		}
+	})
+	return read
+}
+
+func (u feed) Schema(table string) (record *ddl.Record, version chain.Version) {
+	t := u.flow.table(table)
+	u.flow.do(func() { record, version = t.note.Schema, chain.Version{Epoch: u.flow.epoch, Generation: t.generation} })
+	return record, version
+}
+
+// lag may be asked of a flow that has not started.
+func (u feed) lag() (behind lag.Upstream) {
+	seconds := u.flow.Status().LagSeconds
+	if behind.Lag.Unknown = seconds == nil; seconds != nil {
+		behind.Lag.Duration = time.Duration(*seconds * float64(time.Second))
+		u.flow.do(func() { behind.Skew = u.flow.streams[0].watch.Skew })
+	}
+	return behind
+}
