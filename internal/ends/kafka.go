@@ -14,7 +14,7 @@ func (c *connection) connectTopics(ctx context.Context) error {
 	p, store := c.pipeline, c.pipeline.To.Kafka
 	topics := map[string]kafka.Topic{}
 	for _, t := range p.Tables {
-		topics[t.Name] = kafka.Topic{Name: p.To.Layout(t.Name).Shards()[0].Table, KeyColumn: store.Keys[t.Name]}
+		topics[t.Name] = kafka.Topic{Name: p.To.Topic(t.Name), KeyColumn: store.Keys[t.Name]}
 	}
 	s, err := kafka.Open(ctx, kafka.Config{Pipeline: p.Name, Cluster: store.Cluster, StateTopic: store.StateTopic, Format: store.Format,
 		Compression: store.Compression, NewTopics: store.NewTopics, Topics: topics, Log: c.cfg.Log})

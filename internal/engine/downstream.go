@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/ddl"
 	"syncer/internal/engine/chain"
@@ -62,24 +60,6 @@ func (f *Flow) originSchema(ctx context.Context, t *table) (*ddl.Record, error) 
 	}
 	record, _, err := f.chain.OriginSchema(ctx, t.link)
 	return record, err
-}
-
-// revision returns the event that a transaction stands for, unless its table has
-// taken notice of it. If the feeder began a new copy, it ends the flow for one too.
-func (f *Flow) revision(ctx context.Context, s *stream, txn *change.Transaction) ([]event, error) {
-	r := f.chain.Revision(txn.GTID)
-	t := f.table(r.Table)
-	var noticed bool
-	if f.do(func() { noticed = t.noticed(s, txn.GTID) }); noticed {
-		return nil, nil
-	}
-	if r.Change == nil {
-		return nil, f.copyAgain(ctx, []*table{t}, fmt.Sprintf("pipeline %s has begun a new copy of %s", t.link.Feeder, t.name))
-	}
-	id := txn.GTID.String()
-	locale, err := s.Locale(ctx, r.Session.Offset, r.Session.Time)
-	e := ddl.Event{ID: id, Revision: r.Change, Session: r.Session, FixedZone: locale.FixedZone, Decision: f.decision(id)}
-	return []event{{e, t, txn.Statements[0]}}, err
 }
 
 // upstream is what the feeders say of themselves.

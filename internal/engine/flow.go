@@ -109,7 +109,7 @@ func (f *Flow) run(ctx context.Context) (err error) {
 			workers.Go(func() error { return f.copyFrom(ctx, s) })
 		}
 		for _, o := range f.lookouts {
-			workers.Go(func() error { return f.keepWatch(ctx, o) })
+			workers.Go(func() error { return o.run(ctx) })
 		}
 		for _, job := range []func(context.Context) error{f.sweepTables, f.buildIndexes, f.repairDoubts, f.watchLanes} {
 			workers.Go(func() error { return job(ctx) })

@@ -1,6 +1,9 @@
 package engine
 
-import "syncer/internal/engine/notes"
+import (
+	"syncer/internal/ddl"
+	"syncer/internal/engine/notes"
+)
 
 // saveCursor queues the cursor behind the rows that it accounts for.
 func (f *Flow) saveCursor(c *notes.Cursor) {
@@ -24,4 +27,16 @@ func (f *Flow) saveTable(t *table) {
 		}
 		l.open.Note(notes.TablePrefix+t.name, notes.Encode(&note))
 	}
+}
+
+func (f *Flow) saveSchema(t *table, record *ddl.Record) {
+	t.note.Schema = record
+	t.note.Revision++
+	f.saveTable(t)
+}
+
+// schemaOf returns the table's present record, for use outside the monitor.
+func (f *Flow) schemaOf(t *table) (record *ddl.Record) {
+	f.do(func() { record = t.note.Schema })
+	return record
 }

@@ -11,24 +11,32 @@ import (
 	"syncer/schema/statement"
 )
 
-// statements carries out the SQL text of a transaction, and then sequences it.
+// alteration is a transaction of one stream that has SQL text, and so may alter tables.
+type alteration struct {
+	flow   *Flow
+	stream *stream
+	txn    *change.Transaction
+}
+
+// run carries out the text, and then sequences the transaction.
 //
 // Invariant: a statement is in a table's note before any shard is altered for it,
 // and in the checkpoint only after all are. So a crash resumes the roll, and lag
 // and Wait count the statement until it is done.
-func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transaction) error {
+func (a alteration) run(ctx context.Context) error {
+	f, s, txn := a.flow, a.stream, a.txn
 	f.cfg.Counters.Statements.Add(int64(len(txn.Statements)))
-	if err := f.askBeforeSweep(ctx, s, txn); err != nil {
+	if err := a.askBeforeSweep(ctx); err != nil {
 		return err
 	}
-	events, err := f.eventsOf(ctx, s, txn)
+	events, err := a.events(ctx)
 	if err != nil {
 		return err
 	}
 	if len(events) == 0 {
 		return f.admit(ctx, s, []change.Transaction{*txn})
 	}
-	if err := f.awaitDecided(ctx, s); err != nil {
+	if err := a.awaitDecided(ctx); err != nil {
 		return err
 	}
 	if err := f.when(ctx, func() bool { return !f.frozen }, func() { f.frozen = true }); err != nil {
@@ -51,7 +59,7 @@ func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transactio
 		outcome.Reshaped, outcome.Recopy = outcome.Reshaped || earlier.Reshaped, outcome.Recopy || earlier.Recopy
 		outcomes[e.table] = outcome
 	}
-	if err := f.carryOut(ctx, s, txn.GTID, outcomes); err != nil {
+	if err := a.carryOut(ctx, outcomes); err != nil {
 		return err
 	}
 	f.do(func() {
@@ -61,69 +69,9 @@ func (f *Flow) statements(ctx context.Context, s *stream, txn *change.Transactio
 	return err
 }
 
-// event is a statement that concerns a table.
-type event struct {
-	ddl.Event
-	table *table
-	text  change.Statement
-}
-
-func (f *Flow) eventsOf(ctx context.Context, s *stream, txn *change.Transaction) ([]event, error) {
-	if f.chain != nil {
-		return f.revision(ctx, s, txn)
-	}
-	var events []event
-	for _, text := range txn.Statements {
-		// Case is ignored at first, so that the server is asked only about statements that may matter.
-		e := ddl.Event{ID: txn.GTID.String(), Effects: statement.Read(text), FoldsCase: true}
-		tables := f.concerned(s, txn.GTID, e)
-		if len(tables) == 0 {
-			continue
-		}
-		locale, err := s.Locale(ctx, text.TimeZone, text.Started)
-		if err != nil {
-			return nil, err
-		}
-		e.Session = statement.Session{Mode: text.SQLMode, Offset: locale.Offset, Time: text.Started, ImplicitTimestamps: text.ImplicitTimestamps}
-		e.FixedZone, e.FoldsCase, e.Decision = locale.FixedZone, locale.FoldsCase, f.decision(e.ID)
-		for _, t := range f.concerned(s, txn.GTID, e) {
-			e.Shards = t.shardsOn(s)
-			events = append(events, event{e, t, text})
-		}
-	}
-	return events, nil
-}
-
-// concerned returns the tables that have yet to take notice of an event.
-func (f *Flow) concerned(s *stream, g position.GTID, e ddl.Event) []*table {
-	if len(e.Effects) == 0 {
-		return nil
-	}
-	tables := slices.DeleteFunc(slices.Clone(f.tables), func(t *table) bool {
-		e.Shards = t.shardsOn(s)
-		return !t.ddl.Concerns(e)
-	})
-	f.do(func() {
-		tables = slices.DeleteFunc(tables, func(t *table) bool { return t.noticed(s, g) })
-	})
-	return tables
-}
-
-// noticed reports whether the table's note accounts for the statement of a transaction.
-func (t *table) noticed(s *stream, g position.GTID) bool {
-	return !t.follows(s, g) || t.note.Followed[s.id] == g
-}
-
-func (t *table) shardsOn(s *stream) []int {
-	var shards []int
-	for _, o := range t.originsOn(s) {
-		shards = append(shards, o.Index)
-	}
-	return shards
-}
-
 // carryOut stores what a statement comes to, and alters the target or ends the flow for a new copy.
-func (f *Flow) carryOut(ctx context.Context, s *stream, g position.GTID, outcomes map[*table]ddl.Outcome) error {
+func (a alteration) carryOut(ctx context.Context, outcomes map[*table]ddl.Outcome) error {
+	f, s, g := a.flow, a.stream, a.txn.GTID
 	var stale []*table
 	for t, outcome := range outcomes {
 		if outcome.Recopy || f.needsRebuilding(outcome.Record) {
@@ -158,14 +106,68 @@ func (f *Flow) carryOut(ctx context.Context, s *stream, g position.GTID, outcome
 	return nil
 }
 
-func (f *Flow) saveSchema(t *table, record *ddl.Record) {
-	t.note.Schema = record
-	t.note.Revision++
-	f.saveTable(t)
+// askBeforeSweep holds a statement that has emptied a table, if a copy that nobody
+// asked for has taken it in. No window closes before the stream has passed the
+// statement, so the target still has the rows.
+func (a alteration) askBeforeSweep(ctx context.Context) error {
+	f, s, txn := a.flow, a.stream, a.txn
+	var unasked []*table
+	f.do(func() {
+		for _, t := range f.tables {
+			if t.note.Unasked && t.link == nil && !t.follows(s, txn.GTID) {
+				unasked = append(unasked, t)
+			}
+		}
+	})
+	id := txn.GTID.String()
+	for _, t := range unasked {
+		for _, text := range txn.Statements {
+			if !t.ddl.Empties(ddl.Event{Effects: statement.Read(text), Shards: t.shardsOn(s), FoldsCase: true}) {
+				continue
+			}
+			if f.decision(id) != ddl.Apply {
+				if err := a.awaitDecided(ctx); err != nil {
+					return err
+				}
+				return f.held(id, statementPlace(t, id, text), &ddl.Held{
+					Cause: "it removes rows without logging them, and a new copy that began by itself would remove them from the target too",
+					Apply: "lets that copy go on, so first save any of the target's rows that you need",
+				})
+			}
+			f.do(func() {
+				t.note.Unasked = false
+				f.saveSchema(t, t.note.Schema)
+			})
+			if err := f.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// schemaOf returns the table's present record, for use outside the monitor.
-func (f *Flow) schemaOf(t *table) (record *ddl.Record) {
-	f.do(func() { record = t.note.Schema })
-	return record
+// awaitDecided returns once no other stream has yet to reach the statement that was decided.
+// The streams race after a restart. Were another to be held first, its decision would replace
+// this one before it took effect, and the two could go on asking in turn.
+func (a alteration) awaitDecided(ctx context.Context) error {
+	f, s := a.flow, a.stream
+	var decided position.GTID
+	if decided.UnmarshalText([]byte(f.cfg.Orders.Statement.ID)) != nil {
+		return nil //nolint:nilerr // The decision is not about a transaction.
+	}
+	for _, other := range f.streams {
+		var passed bool
+		f.do(func() { passed = other.seen.Has(decided) })
+		if other == s || passed {
+			continue
+		}
+		now, err := other.Observe(ctx)
+		if err == nil && now.Executed.Has(decided) {
+			err = f.when(ctx, func() bool { return other.seen.Has(decided) }, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"sync/atomic"
 	"time"
+
+	"syncer/internal/engine/passive"
 )
 
 // Phase is how far a running flow has come.
@@ -89,5 +91,14 @@ type Counters struct {
 	Statements   atomic.Int64 // logged as text, on either side
 	// Rows that others changed on the passive side. A restart may count some twice.
 	DualWrites, Strays atomic.Int64
-	LastStray          atomic.Pointer[Stray]
+	LastStray          atomic.Pointer[passive.Stray]
+}
+
+func (c *Counters) sighted(seen passive.Sighting) {
+	if seen.Stray == nil {
+		c.DualWrites.Add(seen.Rows)
+		return
+	}
+	c.Strays.Add(seen.Rows)
+	c.LastStray.Store(seen.Stray)
 }

@@ -75,7 +75,7 @@ func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error
 		case txns[0].Unseen:
 			n, err = 1, f.missed(ctx, s, &txns[0])
 		default:
-			n, err = 1, f.statements(ctx, s, &txns[0])
+			n, err = 1, alteration{f, s, &txns[0]}.run(ctx)
 		}
 		if err != nil {
 			return err

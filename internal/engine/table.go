@@ -12,6 +12,7 @@ import (
 	"syncer/internal/engine/chain"
 	"syncer/internal/engine/notes"
 	"syncer/internal/engine/place"
+	"syncer/position"
 	"syncer/route"
 	"syncer/source"
 	"syncer/transform"
@@ -93,8 +94,7 @@ func (f *Flow) newTable(spec config.Table) *table {
 			add(s, source.Place{Database: p.From.MySQL[shard.Database].Endpoint.Database(), Table: shard.Table})
 		}
 	}
-	t.ddl = f.newFollower(t)
-	t.ddl.Indexing = p.Indexing(spec)
+	t.ddl = f.newDDL(t, p.Indexing(spec))
 	return t
 }
 
@@ -124,6 +124,19 @@ func (t *table) cursors() []*notes.Cursor {
 // originsOn returns the table's source shards on one server.
 func (t *table) originsOn(s *stream) []*origin {
 	return slices.DeleteFunc(slices.Clone(t.origins), func(o *origin) bool { return o.stream != s })
+}
+
+// noticed reports whether the table's note accounts for the statement of a transaction.
+func (t *table) noticed(s *stream, g position.GTID) bool {
+	return !t.follows(s, g) || t.note.Followed[s.id] == g
+}
+
+func (t *table) shardsOn(s *stream) []int {
+	var shards []int
+	for _, o := range t.originsOn(s) {
+		shards = append(shards, o.Index)
+	}
+	return shards
 }
 
 // merged reports whether changes to one key can come from more than one source shard.

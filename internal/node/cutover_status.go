@@ -7,22 +7,22 @@ import (
 
 	"syncer/cutover"
 	"syncer/election"
-	"syncer/internal/engine"
+	"syncer/internal/engine/passive"
 )
 
 // CutoverStatus describes a pipeline's fences. The counts are since this member
 // started, but for Refused, which is since the servers did.
 type CutoverStatus struct {
-	Armed        bool          `json:"armed"`
-	Switch       uint64        `json:"switch"`
-	SwitchedAt   time.Time     `json:"switched_at,omitzero"`
-	PauseSeconds *float64      `json:"pause_seconds"` // of this member's last switch
-	Refused      *int64        `json:"refused_writes"`
-	DualWrites   int64         `json:"dual_writes"`
-	Strays       int64         `json:"stray_writes"`
-	LastStray    *engine.Stray `json:"last_stray,omitempty"`
-	HooksPending bool          `json:"hooks_pending"`
-	Error        string        `json:"error"`
+	Armed        bool           `json:"armed"`
+	Switch       uint64         `json:"switch"`
+	SwitchedAt   time.Time      `json:"switched_at,omitzero"`
+	PauseSeconds *float64       `json:"pause_seconds"` // of this member's last switch
+	Refused      *int64         `json:"refused_writes"`
+	DualWrites   int64          `json:"dual_writes"`
+	Strays       int64          `json:"stray_writes"`
+	LastStray    *passive.Stray `json:"last_stray,omitempty"`
+	HooksPending bool           `json:"hooks_pending"`
+	Error        string         `json:"error"`
 }
 
 // showCutover completes a status, whose state a switch or a finish overrides.
