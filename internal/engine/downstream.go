@@ -50,7 +50,11 @@ func (f *Flow) defineByTopic(ctx context.Context, t *table) ([]*schema.Table, er
 func (f *Flow) rebase(stored, now position.Checkpoint, begun []*table) position.Checkpoint {
 	id := f.streams[0].id
 	begins := func(table string) bool { return slices.Contains(begun, f.table(table)) }
-	return position.Checkpoint{id: {Done: f.chain.Rebase(stored[id].Done, now[id].Done, begins)}}
+	rebased := position.Checkpoint{id: {Done: f.chain.Rebase(stored[id].Done, now[id].Done, begins)}}
+	if watched, ok := stored[lookoutID]; ok {
+		rebased[lookoutID] = watched
+	}
+	return rebased
 }
 
 // originSchema returns the record that describes the table's origin shards.
