@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"syncer/internal/credentials"
 )
 
@@ -43,6 +45,25 @@ func TestLoneMemberKeepsItsStateThroughSnapshotsAndANewName(t *testing.T) {
 	if epoch := claim(t, 0, m); epoch != 103 || m.Members()[0].Address != named.Listen {
 		t.Errorf("epoch %d, members %+v", epoch, m.Members())
 	}
+}
+
+// Applications ask followers where to write. Left to Raft, those hear of a commit only after its CommitTimeout.
+func TestAChangeIsFollowedByOneEmptyEntry(t *testing.T) {
+	t.Parallel()
+	members := startMembers(t, "a", "b", "c")
+	epoch := claim(t, 100, members...)
+	for _, m := range members {
+		eventually(t, m.config.ID+" to hold an entry after the claim", func() bool {
+			var last raft.Log
+			return m.State().Epoch == epoch && m.storage.bolt.GetLog(m.raft.Load().LastIndex(), &last) == nil && last.Type == raft.LogBarrier
+		})
+	}
+	eventually(t, "the log to rest", func() bool {
+		r := members[0].raft.Load()
+		last := r.LastIndex()
+		time.Sleep(4 * beat)
+		return r.LastIndex() == last
+	})
 }
 
 func TestNoClusterIsFoundedWhileAPeerIsSilent(t *testing.T) {

@@ -3,6 +3,7 @@ package election
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -28,16 +29,19 @@ func (c *Cluster) followLeadership(ctx context.Context, r *raft.Raft, founders [
 				continue
 			}
 			term, cancel := context.WithCancel(ctx)
-			done := make(chan struct{})
-			endTerm = func() { cancel(); <-done }
-			go func(founders []string) {
-				defer close(done)
+			var work sync.WaitGroup
+			endTerm = func() { cancel(); work.Wait() }
+			if c.network != nil {
+				work.Go(func() { c.keepBeat(term, r) })
+			}
+			awaited := founders
+			work.Go(func() {
 				defer c.setObstacle("")
-				awaitVotes(term, r, founders)
+				awaitVotes(term, r, awaited)
 				if c.qualify(term, r) {
 					lead(term)
 				}
-			}(founders)
+			})
 			founders = nil
 		}
 	}

@@ -30,7 +30,7 @@ func raftConfig(id string, log *slog.Logger) *raft.Config {
 	config.HeartbeatTimeout = silence
 	config.ElectionTimeout = silence
 	config.LeaderLeaseTimeout = silence
-	config.CommitTimeout = silence             // Only followers' copies of the state wait for it.
+	config.CommitTimeout = time.Second         // Only a follower that has just restarted waits for it; see keepBeat.
 	config.SnapshotInterval = 10 * time.Second // Each Kafka or search target adds five entries a second.
 	config.SnapshotThreshold = 512
 	config.TrailingLogs = 512
@@ -90,17 +90,6 @@ func (c *Cluster) startRaft(entry admission) (r *raft.Raft, stop func() error, e
 // allowCampaign sets the real timeouts. Raft looks for its leader at once when
 // they shrink, so a lone voter leads without sitting out a timeout.
 func (c *Cluster) allowCampaign(r *raft.Raft) { c.setTimeouts(r, silence) }
-
-// paceHeartbeats follows each change of role. To a leader its timeouts mean only that
-// it sends a heartbeat every tenth to fifth of one, and those are most of an idle
-// leader's work. At half the pace, two still fall within the silence.
-func (c *Cluster) paceHeartbeats(r *raft.Raft, leading bool) {
-	if leading {
-		c.setTimeouts(r, 2*silence)
-	} else {
-		c.setTimeouts(r, silence)
-	}
-}
 
 func (c *Cluster) setTimeouts(r *raft.Raft, timeout time.Duration) {
 	config := r.ReloadableConfig()

@@ -25,7 +25,7 @@ func (c *Cluster) newTransport(logger hclog.Logger) (_ raft.Transport, hangUp fu
 	plain := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams, MaxPool: 3, MaxRPCsInFlight: 1, Timeout: rpcTimeout, Logger: logger,
 	})
-	return patientTransport{plain, c}, cancel
+	return patientTransport{plain, c, logger}, cancel
 }
 
 type streamLayer struct {
@@ -47,21 +47,22 @@ func (c boundConn) Close() error {
 	return c.Conn.Close()
 }
 
-// patientTransport keeps offering entries to a peer that is down. Left to
-// itself Raft backs off for up to ten seconds, and in that time a member that
+// patientTransport keeps offering entries and heartbeats to a peer that is down.
+// Left to itself Raft backs off for up to ten seconds, and in that time a member that
 // has come back can neither complete a quorum nor take over.
 type patientTransport struct {
 	*raft.NetworkTransport
 	cluster *Cluster
+	log     hclog.Logger
 }
 
 func (t patientTransport) AppendEntries(id raft.ServerID, address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
-	heartbeat := request.PrevLogEntry == 0 && len(request.Entries) == 0
 	for {
 		err := t.NetworkTransport.AppendEntries(id, address, request, response)
-		if err == nil || heartbeat {
-			return err
+		if err == nil {
+			return nil
 		}
+		t.log.Error("failed to reach a member", "member", id, "address", address, "error", err)
 		time.Sleep(brisk)
 		r, lost := t.cluster.asLeader()
 		if lost != nil || r.CurrentTerm() != request.Term ||

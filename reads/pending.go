@@ -16,6 +16,13 @@ func (p *Pending) Add(report Report) {
 	p.sum = p.sum.Plus(report)
 }
 
+// Empty reports whether there is nothing to take.
+func (p *Pending) Empty() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.sum.Empty()
+}
+
 // Take returns the sum, and begins a new one.
 func (p *Pending) Take() (sum Report) {
 	p.mu.Lock()

@@ -75,6 +75,9 @@ func (r *runner) observeReads(ctx context.Context) (s reads.Situation, withheld 
 // tendReads keeps reads from databases that are behind, and climbs and steps back.
 func (r *runner) tendReads(term context.Context) {
 	for r.pipeline.Switchable() && wake.After(term, wake.NextBeat(readsPoll)) {
+		if now := r.record().Reads; !now.Active() && !now.Auto && r.ladder.pending.Empty() {
+			continue
+		}
 		err := holding(term, r.ladder.deciding, func() error {
 			s, withheld, err := r.observeReads(term)
 			next, reason := s.Tend()
