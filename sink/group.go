@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"syncer/change"
 )
 
@@ -33,17 +31,20 @@ type Write struct {
 	// batch's first change replaced. It is zero unless the batch only updated the key, within the first 64 columns.
 	Changed uint64
 
-	expect uint64 // Guarded: the digest of the row that the first change replaced
-	origin int32  // Guarded, Forced: the source shard that Row came from
-	Tries  int16  // Forced: as in the Doubt being repaired
-	Damage bool   // Forced: as in any Doubt that it repairs
-	Rule   Rule
+	contest *contest // nil unless several source shards, or one and a repair, wrote the key
+	expect  uint64   // Guarded, Forced: as in contender
+	origin  int32    // Guarded, Forced: the source shard that Row came from
+	Tries   int16    // Forced: as in the Doubt being repaired
+	Damage  bool     // Forced: as in any Doubt that it repairs
+	Rule    Rule
 
 	// Fresh says that the target is expected to have no row with this key.
 	Fresh bool
 	// Copied says that only the copy wrote the key. Row was then as true at the lane's
 	// previous checkpoint as at this batch's, so it may be committed ahead of the batch.
 	Copied bool
+	// overtook says that a repair took the place of a Blind write.
+	overtook bool
 }
 
 // Rule says when a write may be made.
@@ -56,7 +57,8 @@ const (
 	// Guarded is for a table with several. The write is made only over the row that
 	// its source shard had, or over none; else the key is in doubt.
 	Guarded
-	// Contested keys were changed by two source shards. They are left to a repair.
+	// Contested keys were changed by two source shards, and are always in doubt. A write
+	// is made only over the row that one of them had.
 	Contested
 	// Forced writes are repairs: they hold what the origin holds.
 	Forced
@@ -73,14 +75,14 @@ const writeCost = 128
 func (g *Group) Put(key, row change.Row) {
 	w, _ := g.write(key)
 	w.Changed = 0
-	g.setRow(w, row)
+	g.setRow(&w.Row, row)
 }
 
 // Insert is Put for a key that the target is expected to lack.
 func (g *Group) Insert(key, row change.Row) {
 	w, first := g.write(key)
 	w.Changed, w.Fresh = 0, w.Fresh || first
-	g.setRow(w, row)
+	g.setRow(&w.Row, row)
 }
 
 // Copy is Insert for a row that the copy has read, or Merge if it is guarded.
@@ -100,7 +102,7 @@ func (g *Group) Copy(guarded bool, origin int, key, row change.Row) {
 func (g *Group) Update(key, before, row change.Row) {
 	w, first := g.write(key)
 	w.noteChange(first, before, row)
-	g.setRow(w, row)
+	g.setRow(&w.Row, row)
 }
 
 func (w *Write) noteChange(first bool, before, row change.Row) {
@@ -130,30 +132,6 @@ func changedColumns(before, after change.Row) (changed uint64) {
 	return changed
 }
 
-// Merge folds in a change that one of several source shards made, from before to row.
-func (g *Group) Merge(origin int, key, before, row change.Row) {
-	w, first := g.write(key)
-	switch {
-	case first:
-		w.Rule, w.origin, w.expect, w.Fresh = Guarded, int32(origin), digest(before), before == nil
-	case w.origin != int32(origin):
-		w.Rule = Contested
-	case w.Rule == Forced && row == nil:
-		// Another source shard may hold the key by now, as after any delete.
-		w.Rule = Contested
-	}
-	w.noteChange(first, before, row)
-	g.setRow(w, row)
-}
-
-// Force replaces all that the batch held for a doubt's key with what the origin holds.
-func (g *Group) Force(origin int, d Doubt, row change.Row) {
-	w, _ := g.write(d.Key)
-	w.Changed = 0
-	w.Rule, w.origin, w.Tries, w.Damage = Forced, int32(origin), int16(min(d.Tries, 255)), w.Damage || d.Damage
-	g.setRow(w, row)
-}
-
 func (g *Group) write(key change.Row) (w *Write, first bool) {
 	i, found := g.index.find(g.writes, key)
 	if !found {
@@ -168,15 +146,15 @@ func (g *Group) write(key change.Row) (w *Write, first bool) {
 }
 
 // setRow reuses the room of the previous image, so a hot key costs memory once.
-func (g *Group) setRow(w *Write, row change.Row) {
+func (g *Group) setRow(image *change.Row, row change.Row) {
 	const growth = 4
 	switch {
 	case row == nil:
-		w.Row = nil
-	case len(row) <= cap(w.Row):
-		w.Row = append(w.Row[:0], row...)
+		*image = nil
+	case len(row) <= cap(*image):
+		*image = append((*image)[:0], row...)
 	default:
-		w.Row = g.arena.keep(row, growth)
+		*image = g.arena.keep(row, growth)
 	}
 }
 
@@ -187,27 +165,4 @@ func (g *Group) Sorted() []*Write { return g.index.sorted(g.writes) }
 // Inserts reports whether the write adds a row where it expects to find none.
 func (w *Write) Inserts() bool {
 	return w.Fresh && w.Row != nil && (w.Rule == Blind || w.Rule == Guarded)
-}
-
-// Judge decides a write that is not Blind, given the target's row for its key, or nil.
-func (w *Write) Judge(found change.Row) (write, doubt bool) {
-	switch w.Rule {
-	case Guarded:
-		ours := found == nil || digest(found) == w.expect
-		// A row that moves between source shards can arrive as insert, then delete.
-		return ours, !ours || w.Row == nil
-	case Contested:
-		return false, true
-	case Blind, Forced:
-	}
-	return !bytes.Equal(found, w.Row), false
-}
-
-const absent = 0
-
-func digest(row change.Row) uint64 {
-	if row == nil {
-		return absent
-	}
-	return xxhash.Sum64(row) | 1
 }

@@ -44,29 +44,3 @@ func TestGroupKeepsTheLastImageOfEachKeyInOrder(t *testing.T) {
 		}
 	})
 }
-
-func TestMergedWritesAreJudgedByWhatTheyReplace(t *testing.T) {
-	row := func(value string) change.Row { return change.NewRow([]byte(value)) }
-	key, a, b, c := row("k"), row("a"), row("b"), row("c")
-	for name, test := range map[string]struct {
-		fold         func(*Group)
-		found        change.Row
-		write, doubt bool
-	}{
-		"insert":                    {func(g *Group) { g.Merge(0, key, nil, a) }, nil, true, false},
-		"insert over an equal row":  {func(g *Group) { g.Merge(0, key, nil, a) }, a, false, true},
-		"updates of our row":        {func(g *Group) { g.Merge(0, key, a, b); g.Merge(0, key, b, c) }, a, true, false},
-		"update of another's row":   {func(g *Group) { g.Merge(0, key, a, b) }, c, false, true},
-		"delete of our row":         {func(g *Group) { g.Merge(0, key, a, nil) }, a, true, true},
-		"two shards in one batch":   {func(g *Group) { g.Merge(1, key, nil, b); g.Merge(0, key, a, nil) }, a, false, true},
-		"repair":                    {func(g *Group) { g.Merge(1, key, nil, b); g.Force(0, Doubt{Key: key}, a) }, c, true, false},
-		"repair of a row now right": {func(g *Group) { g.Force(0, Doubt{Key: key}, a) }, a, false, false},
-		"delete after a repair":     {func(g *Group) { g.Force(0, Doubt{Key: key}, a); g.Merge(0, key, a, nil) }, a, false, true},
-	} {
-		g := new(Batch).Group(Destination{})
-		test.fold(g)
-		if write, doubt := g.Sorted()[0].Judge(test.found); write != test.write || doubt != test.doubt {
-			t.Errorf("%s: write %t, doubt %t", name, write, doubt)
-		}
-	}
-}

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
 
 	"syncer/internal/engine"
@@ -25,6 +26,30 @@ func TestMovedRowSurvivesEveryArrivalOrder(t *testing.T) {
 			r.wantEqual()
 		})
 	}
+}
+
+func TestMovesAloneKeepNoRow(t *testing.T) {
+	t.Parallel()
+	r := newMergeRig(t, itemsTable)
+	r.from[0].Exec(t, "INSERT INTO items VALUES (1,0,1,'first'), (2,0,2,'first')")
+	r.start()
+	r.wait()
+	for move := range 60 {
+		from, to := r.from[move%2], r.from[1-move%2]
+		from.Exec(t, "DELETE FROM items WHERE id=1")
+		to.Exec(t, fmt.Sprintf("INSERT INTO items VALUES (1,0,1,'move %d'), (2,0,2,'move %[1]d')", move))
+		from.Exec(t, "DELETE FROM items")
+		to.Exec(t, "UPDATE items SET note=CONCAT(note, ', updated')")
+	}
+	r.wantEqual()
+	const kept = "SELECT COUNT(*) FROM _syncer.kept WHERE db=DATABASE()"
+	wantValue(t, r.to[0], kept, "0")
+
+	r.to[0].Exec(t, "UPDATE items SET note='the only copy' WHERE id=1")
+	r.from[0].Exec(t, "DELETE FROM items WHERE id=1")
+	r.from[1].Exec(t, "INSERT INTO items VALUES (1,0,1,'last')")
+	r.wantEqual()
+	wantValue(t, r.to[0], kept, "1")
 }
 
 // The row moves unchanged before its old shard is copied, so the late delete matches it exactly.

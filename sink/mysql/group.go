@@ -62,7 +62,7 @@ func (c *commit) looksFirst(write *sink.Write) bool {
 // finding is what the target's row for a key means for the write to it. The row
 // itself is not held: a batch of deletes is small whatever the size of their rows.
 type finding struct {
-	write, doubt bool
+	write, doubt, keep bool
 	// old is the row, if it is deleted to make way for one that a unique key may refuse.
 	old change.Row
 }
@@ -87,6 +87,7 @@ func (c *commit) lookUp(ctx context.Context, w *writer, writes []*sink.Write) (m
 		if f.write, f.doubt = write.Judge(row); c.careful && w.hasSecondaryUnique && write.Row != nil {
 			f.old = bytes.Clone(row)
 		}
+		f.keep = f.write && write.Unaccounted(row)
 		found[write] = f
 		return nil
 	})

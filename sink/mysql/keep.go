@@ -42,11 +42,11 @@ func (l *Lane) restoreKept(ctx context.Context) error {
 }
 
 // keep copies into `_syncer.kept`, in the same transaction, the rows that repairs
-// are about to remove or overwrite.
+// are about to remove or overwrite, and that no change at the source accounts for.
 func (c *commit) keep(ctx context.Context, w *writer, writes []*sink.Write, found map[*sink.Write]finding) error {
 	series := map[bool][]*sink.Write{}
 	for _, write := range writes {
-		if write.Rule == sink.Forced && found[write].write {
+		if found[write].keep {
 			series[write.Damage] = append(series[write.Damage], write)
 		}
 	}
