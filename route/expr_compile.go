@@ -1,7 +1,7 @@
 package route
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 
 	"syncer/change"
+	"syncer/internal/charset"
+	"syncer/internal/exprtree"
 	"syncer/internal/fault"
 )
 
@@ -35,9 +34,8 @@ type term struct {
 	form   string // the term in the fingerprint, so its spelling must never change
 }
 
-// compiler turns trees of the Expr language into closures. Expr's own machine
-// divides in floating point and allocates, and transforms compute with exact
-// fractions; an application's router does neither.
+// compiler turns trees into closures that do not allocate. They compute as an
+// application's router does, and so share only their syntax with a transform.
 type compiler struct {
 	inputs    []input
 	variables []string
@@ -45,23 +43,17 @@ type compiler struct {
 }
 
 func (c *compiler) compileSource(source string) (term, *fault.Problem) {
-	c.problem = nil
-	if len(source) > maxExprLength {
-		return literal(0), &fault.Problem{What: "the expression is too long", Fix: fmt.Sprintf("keep it under %d bytes", maxExprLength)}
+	root, problem := exprtree.Parse(source, maxExprLength, func(string) string {
+		if strings.ContainsAny(source, "&|~") || strings.Contains(source, "<<") || strings.Contains(source, ">>") {
+			return bitsFix
+		}
+		return "write integer arithmetic over column names, as in user_id / 8 % 128"
+	})
+	if c.problem = problem; problem != nil {
+		return literal(0), problem
 	}
-	tree, err := parser.ParseWithConfig(source, conf.CreateNew())
-	if err == nil {
-		t := c.asNumber(c.compile(tree.Node))
-		return t, c.problem
-	}
-	what, fix := err.Error(), "write integer arithmetic over column names, as in user_id / 8 % 128"
-	if located, ok := errors.AsType[*file.Error](err); ok {
-		what = fmt.Sprintf("%s at character %d of the expression", located.Message, located.From+1)
-	}
-	if strings.ContainsAny(source, "&|~") || strings.Contains(source, "<<") || strings.Contains(source, ">>") {
-		fix = bitsFix
-	}
-	return literal(0), &fault.Problem{What: what, Fix: fix}
+	t := c.compileNumber(root)
+	return t, c.problem
 }
 
 func (c *compiler) refuse(what, fix string) term {
@@ -97,11 +89,6 @@ func (c *compiler) compile(node ast.Node) term {
 			}
 		}
 		return c.column(n.Value)
-	case *ast.MemberNode:
-		name, quoted := n.Property.(*ast.StringNode)
-		if row, ok := n.Node.(*ast.IdentifierNode); ok && quoted && row.Value == "$env" {
-			return c.column(name.Value)
-		}
 	case *ast.VariableDeclaratorNode:
 		return c.let(n)
 	case *ast.SliceNode:
@@ -119,12 +106,12 @@ func (c *compiler) compile(node ast.Node) term {
 		if _, known := binaries[n.Operator]; known {
 			return c.call(n.Operator, n.Left, n.Right)
 		}
-	case *ast.BuiltinNode:
-		return c.call(n.Name, n.Arguments...)
-	case *ast.CallNode:
-		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
-			return c.call(callee.Value, n.Arguments...)
-		}
+	}
+	if name, ok := exprtree.QuotedColumn(node); ok {
+		return c.column(name)
+	}
+	if name, arguments, ok := exprtree.Call(node); ok {
+		return c.call(name, arguments...)
 	}
 	return c.unsupported(node.String())
 }
@@ -184,13 +171,13 @@ func (c *compiler) let(n *ast.VariableDeclaratorNode) term {
 
 func (c *compiler) conditional(n *ast.ConditionalNode) term {
 	test, ok := n.Cond.(*ast.BinaryNode)
-	if !ok || comparisons[test.Operator] == nil {
+	if !ok || exprtree.Comparison(test.Operator) == nil {
 		return c.refuse("?: needs one comparison", "write it as in id < 0 ? 0 : id % 4")
 	}
-	holds := comparisons[test.Operator]
+	holds := exprtree.Comparison(test.Operator)
 	a, b, yes, no := c.compileNumber(test.Left), c.compileNumber(test.Right), c.compileNumber(n.Exp1), c.compileNumber(n.Exp2)
 	return combine("if"+test.Operator, func(s *scratch) int64 {
-		if holds(a.number(s), b.number(s)) {
+		if holds(cmp.Compare(a.number(s), b.number(s))) {
 			return yes.number(s)
 		}
 		return no.number(s)
@@ -211,8 +198,8 @@ func (c *compiler) slice(n *ast.SliceNode) term {
 	part := combine("slice", nil, whole, from, to)
 	part.input, part.sliced, part.text = whole.input, true, func(s *scratch) []byte {
 		text := whole.text(s)
-		start := offsetOf(text, from.number(s))
-		return text[start:max(start, offsetOf(text, to.number(s)))]
+		start := charset.Offset(text, from.number(s))
+		return text[start:max(start, charset.Offset(text, to.number(s)))]
 	}
 	return part
 }

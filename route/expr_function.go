@@ -18,15 +18,6 @@ import (
 
 var errDivisor = errors.New("leads to a divisor that is not above zero")
 
-var comparisons = map[string]func(a, b int64) bool{
-	"==": func(a, b int64) bool { return a == b },
-	"!=": func(a, b int64) bool { return a != b },
-	"<":  func(a, b int64) bool { return a < b },
-	"<=": func(a, b int64) bool { return a <= b },
-	">":  func(a, b int64) bool { return a > b },
-	">=": func(a, b int64) bool { return a >= b },
-}
-
 var unaries = map[string]func(int64) int64{
 	"abs":      func(a int64) int64 { return max(a, -a) },
 	"bitnot":   func(a int64) int64 { return ^a },
@@ -155,22 +146,4 @@ func exactRemainder(column term, n uint64, signed bool) number {
 		}
 		return s.check(int64(r), err)
 	}
-}
-
-// offsetOf finds the nth character of text, counting from its end if n is negative.
-func offsetOf(text []byte, n int64) int {
-	if n < 0 {
-		offset := len(text)
-		for ; n < 0 && offset > 0; n++ {
-			_, size := utf8.DecodeLastRune(text[:offset])
-			offset -= size
-		}
-		return offset
-	}
-	offset := 0
-	for ; n > 0 && offset < len(text); n-- {
-		_, size := utf8.DecodeRune(text[offset:])
-		offset += size
-	}
-	return offset
 }

@@ -1,24 +1,20 @@
 package transform
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/parser/lexer"
 
 	"syncer/change"
+	"syncer/internal/exprtree"
 )
 
 const maxExpressionLength = 16 << 10
 
-// expression is parsed source in the Expr language. Its tree is compiled here
-// and not by Expr, whose machine wraps integers, divides in floating point, has
-// no SQL NULL and quotes values in its errors.
+// expression is parsed source. It computes as SQL does, and so shares only its syntax with a route.
 type expression struct {
 	source []rune // node locations count runes
 	root   ast.Node
@@ -40,17 +36,11 @@ func constant(k kind, v value) term {
 }
 
 func parseExpression(source string) (*expression, error) {
-	if len(source) > maxExpressionLength {
-		return nil, refuse("the expression is too long", fmt.Sprintf("keep it under %d bytes", maxExpressionLength))
+	root, problem := exprtree.Parse(source, maxExpressionLength, syntaxFix)
+	if problem != nil {
+		return nil, *problem
 	}
-	tree, err := parser.ParseWithConfig(source, conf.CreateNew())
-	if err != nil {
-		return nil, syntaxProblem(err)
-	}
-	tokens, err := lexer.Lex(file.NewSource(source))
-	if err != nil {
-		return nil, syntaxProblem(err)
-	}
+	tokens, _ := lexer.Lex(file.NewSource(source)) // The parser has read the same.
 	var words strings.Builder
 	for _, token := range tokens {
 		if token.Kind == lexer.String || token.Kind == lexer.Bytes {
@@ -60,18 +50,14 @@ func parseExpression(source string) (*expression, error) {
 			_, _ = fmt.Fprintf(&words, "%x ", token.Value)
 		}
 	}
-	return &expression{source: []rune(source), root: tree.Node, tokens: words.String()}, nil
+	return &expression{source: []rune(source), root: root, tokens: words.String()}, nil
 }
 
-func syntaxProblem(err error) error {
-	what := err.Error()
-	if located, ok := errors.AsType[*file.Error](err); ok {
-		what = fmt.Sprintf("%s at character %d of the expression", located.Message, located.From+1)
-	}
+func syntaxFix(what string) string {
 	if strings.Contains(what, "invalid integer literal") {
-		return refuse(what, "end an integer beyond 63 bits with .0; it stays exact")
+		return "end an integer beyond 63 bits with .0; it stays exact"
 	}
-	return refuse(what, `expressions are not SQL: write them as in status == "paid" and (amount >= 100 or note != nil)`)
+	return `expressions are not SQL: write them as in status == "paid" and (amount >= 100 or note != nil)`
 }
 
 // compileFilter and compileFor take a nil table to check what can be checked without one.
@@ -124,23 +110,18 @@ func (c compiler) compile(node ast.Node) (term, error) {
 			return term{}, refuse(n.Value+" is not a value", "write nil, as in deleted_at == nil")
 		}
 		return readColumn(c.in, n.Value)
-	case *ast.MemberNode:
-		name, quoted := n.Property.(*ast.StringNode)
-		if row, ok := n.Node.(*ast.IdentifierNode); ok && quoted && row.Value == "$env" {
-			return readColumn(c.in, name.Value)
-		}
 	case *ast.UnaryNode:
 		return c.call(n.Operator, unaryOperators[n.Operator], n.Node)
 	case *ast.BinaryNode:
 		return c.binary(n)
 	case *ast.ConditionalNode:
 		return c.conditional(n)
-	case *ast.BuiltinNode:
-		return c.function(n.Name, n.Arguments)
-	case *ast.CallNode:
-		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
-			return c.function(callee.Value, n.Arguments)
-		}
+	}
+	if name, ok := exprtree.QuotedColumn(node); ok {
+		return readColumn(c.in, name)
+	}
+	if name, arguments, ok := exprtree.Call(node); ok {
+		return c.function(name, arguments)
 	}
 	return term{}, unsupported(node.String())
 }

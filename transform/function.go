@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"time"
 	"unicode/utf8"
+
+	"syncer/internal/charset"
 )
 
 var (
@@ -118,15 +120,8 @@ func substring(a []value) (value, error) {
 	if !wholeStart || !wholeLength || start < 0 || length < 0 {
 		return value{}, errPosition
 	}
-	skip := func(text []byte, characters int64) []byte {
-		for ; characters > 0 && len(text) > 0; characters-- {
-			_, size := utf8.DecodeRune(text)
-			text = text[size:]
-		}
-		return text
-	}
-	text := skip(a[0].bytes, start)
-	return bytesValue(text[:len(text)-len(skip(text, length))]), nil
+	text := a[0].bytes[charset.Offset(a[0].bytes, start):]
+	return bytesValue(text[:charset.Offset(text, length)]), nil
 }
 
 func numberText(a []value) (value, error) {

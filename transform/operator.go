@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"syncer/change"
+	"syncer/internal/exprtree"
 )
 
 var not = []overload{{[]kind{boolKind}, boolKind, func(a []value) (value, error) { return boolValue(!a[0].isTrue()), nil }}}
@@ -32,15 +33,6 @@ var binaryOperators = map[string][]overload{
 	"contains":   {textTest(bytes.Contains)},
 	"startsWith": {textTest(bytes.HasPrefix)},
 	"endsWith":   {textTest(bytes.HasSuffix)},
-}
-
-var comparisons = map[string]func(order int) bool{
-	"==": func(order int) bool { return order == 0 },
-	"!=": func(order int) bool { return order != 0 },
-	"<":  func(order int) bool { return order < 0 },
-	"<=": func(order int) bool { return order <= 0 },
-	">":  func(order int) bool { return order > 0 },
-	">=": func(order int) bool { return order >= 0 },
 }
 
 func arithmetic(f func(a, b number) number) overload {
@@ -73,7 +65,7 @@ func (c compiler) binary(n *ast.BinaryNode) (term, error) {
 	case "matches":
 		return c.match(n)
 	}
-	if holds, ok := comparisons[n.Operator]; ok {
+	if holds := exprtree.Comparison(n.Operator); holds != nil {
 		return c.compare(n, holds)
 	}
 	if overloads, ok := binaryOperators[n.Operator]; ok {

@@ -72,3 +72,21 @@ func (c *Charset) convert(decoder *encoding.Decoder, room, character []byte) (n 
 	n, _, err := decoder.Transform(room, character, true)
 	return n, err == nil && (c.wide || !bytes.ContainsRune(room[:n], utf8.RuneError))
 }
+
+// Offset finds the nth character of UTF-8 text, counting from its end if n is negative.
+func Offset(text []byte, n int64) int {
+	if n < 0 {
+		offset := len(text)
+		for ; n < 0 && offset > 0; n++ {
+			_, size := utf8.DecodeLastRune(text[:offset])
+			offset -= size
+		}
+		return offset
+	}
+	offset := 0
+	for ; n > 0 && offset < len(text); n-- {
+		_, size := utf8.DecodeRune(text[offset:])
+		offset += size
+	}
+	return offset
+}
