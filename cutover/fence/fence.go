@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"syncer/cutover"
 	"syncer/internal/fault"
+	"syncer/internal/parallel"
 )
 
 // Fence is every site of a pipeline.
@@ -44,21 +43,14 @@ func (f Fence) open(posts []cutover.Post, r cutover.Record) bool {
 
 // visit calls do with a session of each site, whatever becomes of the others, and returns the first error.
 func (f Fence) visit(ctx context.Context, limit int, do func(i int, s *Session) error) error {
-	errs := make([]error, len(f))
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for i, site := range f {
-		group.Go(func() error {
-			s, err := site.Connect(ctx)
-			if errs[i] = err; err == nil {
-				defer s.Close()
-				errs[i] = do(i, s)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return cmp.Or(errs...)
+	return cmp.Or(parallel.All(len(f), limit, func(i int) error {
+		s, err := f[i].Connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return do(i, s)
+	})...)
 }
 
 // Fit gives every table the triggers that the record calls for, and returns how many

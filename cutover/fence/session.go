@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 
 	"syncer/change"
 	"syncer/internal/mysqlconn"
+	"syncer/internal/parallel"
 )
 
 // MySQL's numbers for the errors that a fence acts on.
@@ -64,11 +64,5 @@ func (s *Session) query(ctx context.Context, format string, args ...any) (rows [
 
 // atOnce calls do for every session, and returns the error of the first that has one.
 func atOnce(sessions []*Session, do func(i int, s *Session) error) error {
-	errs := make([]error, len(sessions))
-	var all sync.WaitGroup
-	for i, s := range sessions {
-		all.Go(func() { errs[i] = do(i, s) })
-	}
-	all.Wait()
-	return cmp.Or(errs...)
+	return cmp.Or(parallel.All(len(sessions), len(sessions), func(i int) error { return do(i, sessions[i]) })...)
 }

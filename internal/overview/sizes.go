@@ -5,10 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"syncer/internal/config"
 	"syncer/internal/node"
+	"syncer/internal/parallel"
 )
 
 const (
@@ -106,18 +105,13 @@ func (s *Sizer) measure(ctx context.Context, p *config.Pipeline, store *config.S
 			}
 		}
 	}
-	rows, faults := make([]map[string]int64, len(wanted)), make([]error, len(wanted))
-	var readers errgroup.Group
-	readers.SetLimit(sizesAtOnce)
-	for i, names := range wanted {
-		if len(names) > 0 {
-			readers.Go(func() error {
-				rows[i], faults[i] = s.estimate(ctx, store.MySQL[i], names)
-				return nil
-			})
+	rows := make([]map[string]int64, len(wanted))
+	faults := parallel.All(len(wanted), sizesAtOnce, func(i int) (err error) {
+		if len(wanted[i]) > 0 {
+			rows[i], err = s.estimate(ctx, store.MySQL[i], wanted[i])
 		}
-	}
-	_ = readers.Wait() // The errors are in faults.
+		return err
+	})
 	for i, err := range faults {
 		if err != nil {
 			into.Errors = append(into.Errors, "store "+store.Name+", database "+store.MySQL[i].Name+": "+err.Error())

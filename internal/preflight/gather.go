@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"syncer/internal/config"
 	"syncer/internal/mysqlconn"
+	"syncer/internal/parallel"
 )
 
 const parallelServers = 64
@@ -29,15 +28,9 @@ func gather(ctx context.Context, file *config.File) facts {
 	for _, p := range file.Pipelines {
 		all.plan(found, p)
 	}
-	var group errgroup.Group
-	group.SetLimit(parallelServers)
-	for _, s := range all {
-		group.Go(func() error {
-			s.server.err = s.run(ctx)
-			return nil
-		})
+	for i, err := range parallel.All(len(all), parallelServers, func(i int) error { return all[i].run(ctx) }) {
+		all[i].server.err = err
 	}
-	_ = group.Wait()
 	return found
 }
 

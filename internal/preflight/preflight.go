@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"syncer/internal/config"
 	"syncer/internal/fault"
@@ -28,7 +29,16 @@ type Report struct {
 
 // Check examines the servers, accounts and tables of every pipeline.
 func Check(ctx context.Context, file *config.File) Report {
-	return judge(file, gather(ctx, file), gatherKafka(ctx, file), gatherSearch(ctx, file))
+	var (
+		asking sync.WaitGroup
+		kafka  clusters
+		search searches
+	)
+	asking.Go(func() { kafka = gatherKafka(ctx, file) })
+	asking.Go(func() { search = gatherSearch(ctx, file) })
+	mysql := gather(ctx, file)
+	asking.Wait()
+	return judge(file, mysql, kafka, search)
 }
 
 // Print writes each finding with its fix.

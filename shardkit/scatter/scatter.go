@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"syncer/internal/parallel"
 )
 
 // Limits bound a scatter. The zero Limits are 8 shards at a time and 200 ms in all.
@@ -36,18 +36,13 @@ func (r Result[T]) Degraded() bool { return len(r.Failed) > 0 }
 func Gather[T any](ctx context.Context, shards int, limits Limits, ask func(ctx context.Context, shard int) ([]T, error)) (result Result[T]) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(limits.Deadline, 200*time.Millisecond))
 	defer cancel()
-	rows, errs := make([][]T, shards), make([]error, shards)
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(limits.AtOnce, 0), 8))
-	for shard := range shards {
-		group.Go(func() error {
-			if errs[shard] = ctx.Err(); errs[shard] == nil {
-				rows[shard], errs[shard] = ask(ctx, shard)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // Failures are in errs.
+	rows := make([][]T, shards)
+	errs := parallel.All(shards, cmp.Or(max(limits.AtOnce, 0), 8), func(shard int) (err error) {
+		if err = ctx.Err(); err == nil {
+			rows[shard], err = ask(ctx, shard)
+		}
+		return err
+	})
 	for shard, err := range errs {
 		if err != nil {
 			result.Failed = append(result.Failed, Failure{shard, err})
