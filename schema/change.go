@@ -25,7 +25,7 @@ func (c Change) names() renaming {
 	for _, column := range c.Before.Columns {
 		old := strings.ToLower(column.Name)
 		name, moved := c.Moves[old]
-		taken := slices.ContainsFunc(slices.Collect(maps.Values(c.Moves)), func(to string) bool { return strings.EqualFold(to, old) })
+		taken := sqltoken.HasName(slices.Collect(maps.Values(c.Moves)), old)
 		if !moved && !taken {
 			name = old
 		}

@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"syncer/change"
 	"syncer/internal/sqltoken"
@@ -91,7 +90,7 @@ func (x OwnIndex) on(t *Table) (Index, error) {
 			return index, fmt.Errorf("column %s takes no prefix of length %d", c.Name, part.Prefix)
 		case isString && (part.Prefix > maxKeyCharacters || part.Prefix == 0 && (large || length > maxKeyCharacters)):
 			return index, fmt.Errorf("column %s needs a prefix of at most %d, as in %s(20)", c.Name, maxKeyCharacters, c.Name)
-		case slices.ContainsFunc(index.Columns, func(name string) bool { return strings.EqualFold(name, c.Name) }):
+		case sqltoken.HasName(index.Columns, c.Name):
 			return index, fmt.Errorf("column %s is listed twice", c.Name)
 		}
 		sql := sqltoken.Quote(c.Name) + when(part.Prefix > 0, fmt.Sprintf("(%d)", part.Prefix)) + when(part.Descending, " DESC")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"syncer/change"
+	"syncer/internal/sqltoken"
 )
 
 // Circumstances say how a change came about, as far as that bears on the rows.
@@ -50,7 +51,7 @@ func (c Change) Judge(in Circumstances) Verdict {
 			}
 			continue
 		}
-		keyed := containsName(in.ShardKey, old.Name) || c.Before.Key() != nil && containsName(c.Before.Key().Columns, old.Name)
+		keyed := sqltoken.HasName(in.ShardKey, old.Name) || c.Before.Key() != nil && sqltoken.HasName(c.Before.Key().Columns, old.Name)
 		v.judgeColumn(base.Column(name), c.After.Column(name), keyed, in)
 	}
 	for _, added := range c.Added() {
@@ -112,8 +113,4 @@ func (x *Index) sameParts(y *Index) bool { return strings.EqualFold(x.spell(), y
 
 func (t *Table) hasUnique(x Index) bool {
 	return slices.ContainsFunc(t.Indexes, func(have Index) bool { return have.Unique && have.sameParts(&x) })
-}
-
-func containsName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(have string) bool { return strings.EqualFold(have, name) })
 }

@@ -83,7 +83,7 @@ func (s Spec) checkNames(problems *findings) {
 	}
 	for setting, names := range map[string][]string{"columns": s.Columns, "drop": s.Drop} {
 		for i, name := range names {
-			if containsName(names[:i], name) {
+			if sqltoken.HasName(names[:i], name) {
 				problems.add(fmt.Sprintf("%s.%d", setting, i), refuse(fmt.Sprintf("the column %s is listed twice", name), "remove one"))
 			}
 		}
@@ -93,14 +93,14 @@ func (s Spec) checkNames(problems *findings) {
 	checkNew := func(setting, name string) {
 		if !sqltoken.UsableName(name) {
 			problems.add(setting, refuse(fmt.Sprintf("%.80q cannot be a column name", name), "use 1 to 64 ordinary characters, without a trailing space"))
-		} else if containsName(made, name) {
+		} else if sqltoken.HasName(made, name) {
 			problems.add(setting, collision(name))
 		}
 		made = append(made, name)
 	}
 	for _, r := range s.Rename {
 		switch {
-		case containsName(renamed, r.From):
+		case sqltoken.HasName(renamed, r.From):
 			problems.add("rename."+r.From, refuse(fmt.Sprintf("the column %s is renamed twice", r.From), "remove one"))
 		case !s.keeps(r.From):
 			problems.add("rename."+r.From, refuse(fmt.Sprintf("the column %s is renamed but not kept", r.From),
@@ -115,11 +115,7 @@ func (s Spec) checkNames(problems *findings) {
 }
 
 func (s Spec) keeps(column string) bool {
-	return !containsName(s.Drop, column) && (len(s.Columns) == 0 || containsName(s.Columns, column))
-}
-
-func containsName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+	return !sqltoken.HasName(s.Drop, column) && (len(s.Columns) == 0 || sqltoken.HasName(s.Columns, column))
 }
 
 // Fingerprint differs between transforms that may give different rows. Targets

@@ -35,22 +35,23 @@ func (e exitError) Error() string {
 
 func (e exitError) Unwrap() error { return e.err }
 
-// addExitStatus gives every error that a verb returns without a status the one of its kind.
-func addExitStatus(cmd *cobra.Command) {
-	run := cmd.RunE
-	if run == nil {
-		return
+// withStatus gives an error that has no exit status the one of its kind.
+func withStatus(err error) error {
+	switch {
+	case err == nil || errors.As(err, new(exitError)):
+		return err
+	case errors.As(err, new(*config.Error)):
+		return exitWith(exitUsage, err)
+	case fault.IsTransient(err):
+		return exitWith(exitUnreachable, err)
+	default:
+		return exitWith(exitNo, err)
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch err := run(cmd, args); {
-		case err == nil || errors.As(err, new(exitError)):
-			return err
-		case errors.As(err, new(*config.Error)):
-			return exitWith(exitUsage, err)
-		case fault.IsTransient(err):
-			return exitWith(exitUnreachable, err)
-		default:
-			return exitWith(exitNo, err)
-		}
+}
+
+// addExitStatus passes every error that a verb returns through withStatus.
+func addExitStatus(cmd *cobra.Command) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error { return withStatus(run(cmd, args)) }
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"syncer/internal/brake"
 	"syncer/internal/config"
-	"syncer/internal/fault"
 )
 
 func workBrake(cmd *cobra.Command, path, name string, pull bool) error {
@@ -30,10 +29,8 @@ func workBrake(cmd *cobra.Command, path, name string, pull bool) error {
 	if pull {
 		work, outcome = brake.Pull, "the brake is pulled; within two seconds applications read only the side that takes writes"
 	}
-	if err := work(cmd.Context(), db, name); fault.IsTransient(err) {
-		return exitWith(exitUnreachable, err)
-	} else if err != nil {
-		return exitWith(exitNo, err)
+	if err := work(cmd.Context(), db, name); err != nil {
+		return withStatus(err)
 	}
 	return report(cmd, map[string]bool{"braked": pull}, func(w io.Writer) { fmt.Fprintf(w, "%s: %s\n", name, outcome) })
 }

@@ -2,9 +2,9 @@ package config
 
 import (
 	"net/url"
-	"slices"
-	"strings"
 	"time"
+
+	"syncer/internal/sqltoken"
 )
 
 // CutoverPolicy says when writes may be switched, how long they may pause, and who is told.
@@ -22,7 +22,7 @@ type CutoverPolicy struct {
 
 // KeepsUnique reports whether GloballyUnique names that column or key of a table.
 func (c CutoverPolicy) KeepsUnique(table, name string) bool {
-	return slices.ContainsFunc(c.GloballyUnique[table], func(listed string) bool { return strings.EqualFold(listed, name) })
+	return sqltoken.HasName(c.GloballyUnique[table], name)
 }
 
 // Hook is told which store takes writes. It has either a URL or a Command, which may hold a secret.

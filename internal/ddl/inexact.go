@@ -3,8 +3,8 @@ package ddl
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"syncer/internal/sqltoken"
 	"syncer/schema"
 )
 
@@ -20,7 +20,7 @@ func (f *follower) fillsOtherwise(raw, c schema.Change) bool {
 	return slices.ContainsFunc(c.Added(), func(added schema.Column) bool {
 		source, there := raw.After.Column(added.Name), r.Target.Column(added.Name)
 		switch {
-		case slices.ContainsFunc(r.Vacated, func(name string) bool { return strings.EqualFold(name, added.Name) }),
+		case sqltoken.HasName(r.Vacated, added.Name),
 			source != nil && (source.Generated != added.Generated || source.Default != "" && added.Default == ""),
 			added.DefaultsToInstant() && !f.FixedZone,
 			f.merged() && !exact:

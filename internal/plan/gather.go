@@ -2,13 +2,11 @@ package plan
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 
 	"syncer/internal/config"
 	"syncer/internal/fault"
 	"syncer/internal/mysqlconn"
-	"syncer/internal/mysqlschema"
 	"syncer/internal/sample"
 	"syncer/schema"
 	"syncer/transform"
@@ -40,37 +38,33 @@ type gatherer struct {
 	links  []link
 }
 
-// link is the connections to one server, whichever of its databases is read.
+// link is a server, and the login that it was reached with.
 type link struct {
 	endpoint mysqlconn.Endpoint
-	pool     *sql.DB
-	conn     *mysqlconn.Conn
+	server   *sample.Server
 }
 
 func (g *gatherer) close() {
 	for _, l := range g.links {
-		l.conn.Close()
-		_ = l.pool.Close()
+		l.server.Close()
 	}
 }
 
-func (g *gatherer) connect(ctx context.Context, endpoint mysqlconn.Endpoint) (link, error) {
+func (g *gatherer) connect(ctx context.Context, endpoint mysqlconn.Endpoint) (*sample.Server, error) {
 	for _, l := range g.links {
 		if l.endpoint.SameLogin(endpoint) {
-			return l, nil
+			return l.server, nil
 		}
 	}
 	primary, err := endpoint.Resolve(ctx)
 	if err != nil {
-		return link{}, err
+		return nil, err
 	}
-	conn, err := sample.Connect(ctx, primary)
-	if err != nil {
-		return link{}, err
+	server, err := sample.Connect(ctx, primary)
+	if err == nil {
+		g.links = append(g.links, link{endpoint, server})
 	}
-	l := link{endpoint, primary.Pool(), conn}
-	g.links = append(g.links, l)
-	return l, nil
+	return server, err
 }
 
 // path is the way that a table's rows take from where they are now.
@@ -99,21 +93,18 @@ func absent(store *config.Store, table string, shard int) error {
 }
 
 // describe gives no definition for a source shard that does not exist.
-func (g *gatherer) describe(ctx context.Context, p *config.Pipeline, table string, number int) (link, sample.Table, error) {
+func (g *gatherer) describe(ctx context.Context, p *config.Pipeline, table string, number int) (*sample.Server, sample.Table, error) {
 	shard := p.From.Layout(table).Shards()[number]
 	endpoint := p.From.MySQL[shard.Database].Endpoint
 	if p.Copy.FromReplica {
 		endpoint = p.From.MySQL[shard.Database].Replicas[0]
 	}
-	t := sample.Table{Database: endpoint.Database()}
-	l, err := g.connect(ctx, endpoint)
-	if err == nil {
-		t.Def, err = mysqlschema.Describe(ctx, l.pool, t.Database, shard.Table)
+	server, err := g.connect(ctx, endpoint)
+	if err != nil {
+		return nil, sample.Table{}, err
 	}
-	if err == nil && t.Def != nil {
-		t.Size, err = sample.SizeOf(ctx, l.conn, t.Database, shard.Table)
-	}
-	return l, t, err
+	t, err := server.Describe(ctx, endpoint.Database(), shard.Table)
+	return server, t, err
 }
 
 func (g *gatherer) table(ctx context.Context, p *config.Pipeline, t config.Table) (*Table, error) {
@@ -130,7 +121,7 @@ func (g *gatherer) table(ctx context.Context, p *config.Pipeline, t config.Table
 	homes := places(from, t.Name)
 	var def *schema.Table
 	for number := range sources {
-		l, source, err := g.describe(ctx, way.head, t.Name, number)
+		server, source, err := g.describe(ctx, way.head, t.Name, number)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +132,7 @@ func (g *gatherer) table(ctx context.Context, p *config.Pipeline, t config.Table
 		if def, add, err = sum.from(homes[number], source.Def, t.Name, way.transforms); err != nil {
 			return nil, err
 		}
-		method, err := sample.Read(ctx, l.conn, source, g.limits.SampleRows/len(sources), add)
+		method, err := sample.Read(ctx, server, source, g.limits.SampleRows/len(sources), add)
 		if err != nil {
 			return nil, err
 		}

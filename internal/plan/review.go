@@ -13,6 +13,7 @@ import (
 	"syncer/change"
 	"syncer/internal/config"
 	"syncer/internal/fault"
+	"syncer/internal/sqltoken"
 	"syncer/schema"
 )
 
@@ -103,7 +104,7 @@ func (r review) autoIncrement(c schema.Column) {
 	name := "AUTO_INCREMENT column " + c.Name
 	if r.splits() && !r.isDeclared(c.Name) {
 		what := name + " would hand out the same numbers in every shard"
-		if slices.ContainsFunc(r.Key, func(key string) bool { return strings.EqualFold(key, c.Name) }) {
+		if sqltoken.HasName(r.Key, c.Name) {
 			what += ", and as the shard key it must be known before the insert"
 		}
 		r.warn(kind, what, fmt.Sprintf("have the application make the ids, from at least %d, and %s", max(1, r.tally.size.NextID), r.declaration(c.Name)))

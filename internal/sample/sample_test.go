@@ -61,7 +61,7 @@ func TestSamplesStandForTheTableWhateverItsKey(t *testing.T) {
 			if table.Def, err = mysqlschema.Describe(t.Context(), db.DB, db.Name, c.name); err != nil {
 				t.Fatal(err)
 			}
-			if table.Size, err = SizeOf(t.Context(), conn, db.Name, c.name); err != nil {
+			if table.Size, err = sizeOf(t.Context(), conn, db.Name, c.name); err != nil {
 				t.Fatal(err)
 			}
 			var all float64

@@ -21,22 +21,8 @@ type Size struct {
 	WritesPerSecond *float64
 }
 
-// Connect opens a session that sees fresh statistics, and whose statements give
-// up rather than load the server for long.
-func Connect(ctx context.Context, endpoint mysqlconn.Endpoint) (*mysqlconn.Conn, error) {
-	conn, err := endpoint.Dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Exec(ctx, []byte("SET max_execution_time = 60000, lock_wait_timeout = 10")); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("set up a session on %s: %w", endpoint.Addr(), err)
-	}
-	return conn, nil
-}
-
-// SizeOf reads the statistics of a table.
-func SizeOf(ctx context.Context, conn mysqlrow.Querier, database, table string) (size Size, err error) {
+// sizeOf reads the statistics of a table.
+func sizeOf(ctx context.Context, conn mysqlrow.Querier, database, table string) (size Size, err error) {
 	names := []any{mysqlconn.QuoteText(database), mysqlconn.QuoteText(table)}
 	err = conn.Query(ctx, fmt.Appendf(nil, `SELECT table_rows, avg_row_length, data_length + index_length, auto_increment
 		FROM information_schema.tables WHERE table_schema = %s AND table_name = %s`, names...), func(row change.Row) error {

@@ -1,6 +1,7 @@
 package sqltoken
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,4 +17,9 @@ const MaxName = 64
 func UsableName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= MaxName && !strings.HasSuffix(name, " ") &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff || unicode.IsControl(r) })
+}
+
+// HasName reports whether a column or index is among some, in which letter case does not matter.
+func HasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(have string) bool { return strings.EqualFold(have, name) })
 }

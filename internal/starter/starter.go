@@ -7,7 +7,6 @@ import (
 
 	"syncer/change"
 	"syncer/internal/mysqlconn"
-	"syncer/internal/mysqlschema"
 	"syncer/internal/sample"
 )
 
@@ -34,8 +33,6 @@ func survey(ctx context.Context, source mysqlconn.Endpoint) ([]sample.Table, err
 		return nil, fmt.Errorf("%w; correct the DSN's address, account or TLS settings", err)
 	}
 	defer conn.Close()
-	pool := source.Pool()
-	defer func() { _ = pool.Close() }()
 	database := source.Database()
 	var names []string
 	err = conn.Query(ctx, []byte("SHOW FULL TABLES FROM "+mysqlconn.QuoteName(database)+" WHERE Table_type = 'BASE TABLE'"), func(row change.Row) error {
@@ -48,10 +45,7 @@ func survey(ctx context.Context, source mysqlconn.Endpoint) ([]sample.Table, err
 	}
 	var tables []sample.Table
 	for _, name := range names {
-		t := sample.Table{Database: database}
-		if t.Def, err = mysqlschema.Describe(ctx, pool, database, name); err == nil {
-			t.Size, err = sample.SizeOf(ctx, conn, database, name)
-		}
+		t, err := conn.Describe(ctx, database, name)
 		if err != nil {
 			return nil, err
 		}
