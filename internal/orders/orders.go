@@ -5,24 +5,19 @@ package orders
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
+	service "syncer/examples/orders"
 	"syncer/internal/testbed"
 )
 
 // Columns are the table's columns in order. The first is its primary key.
 var Columns = []string{"id", "user_id", "seller_id", "status", "amount", "address", "created_at", "updated_at"}
 
-// Definition is what stands between the parentheses of CREATE TABLE, without the secondary indexes.
-const Definition = `
-	id         BIGINT NOT NULL PRIMARY KEY,
-	user_id    BIGINT NOT NULL,
-	seller_id  BIGINT NOT NULL,
-	status     TINYINT NOT NULL,
-	amount     DECIMAL(12, 2) NOT NULL,
-	address    VARCHAR(120) NOT NULL,
-	created_at DATETIME(3) NOT NULL,
-	updated_at DATETIME(3) NOT NULL`
+// Definition is what stands between the parentheses of CREATE TABLE, without the secondary
+// indexes. It is the example service's, since the demo has that serve these rows.
+var Definition = regexp.MustCompile(`(?s) orders \((.*?),\s+KEY `).FindStringSubmatch(service.Schema)[1]
 
 // Create returns the statement that creates an orders table without its secondary indexes.
 func Create(table testbed.Table) string {
