@@ -29,7 +29,7 @@ linters:
     depguard:
       rules:
         adapters:
-          files: ["**/internal/engine/*.go", "**/internal/node/*.go", "**/verify/*.go", "**/election/*.go", "!$test"]
+          files: ["**/internal/engine/*.go", "**/internal/engine/*/*.go", "**/internal/node/*.go", "**/verify/*.go", "**/election/*.go", "!$test"]
           deny:
             - {pkg: syncer/source/, desc: &adapters cmd/syncer hands in the adapters that internal/ends chooses}
             - {pkg: syncer/sink/mysql, desc: *adapters}
