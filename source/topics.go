@@ -17,6 +17,7 @@ type Topics interface {
 	Log
 	// Definition returns the latest definition of a table, or nil if it is not published yet.
 	Definition(ctx context.Context, table string) (*schema.Table, error)
+	// Revision may be called only while Follow delivers its transaction.
 	Revision(position.GTID) Revision
 }
 

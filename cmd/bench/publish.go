@@ -118,7 +118,7 @@ func takeMessages(ctx context.Context, kafka *testbed.Kafka, topic string) (mess
 	var turns [][]*sarama.ProducerMessage
 	for partition := range int32(publishPartitions) {
 		turn := 0
-		_, err := client.ReadToEnd(ctx, topic, partition, 0, func(record *sarama.Record) error {
+		_, err := client.ReadToEnd(ctx, topic, partition, 0, func(_ int64, record *sarama.Record) error {
 			m := &sarama.ProducerMessage{Topic: topic, Key: sarama.ByteEncoder(record.Key), Value: sarama.ByteEncoder(record.Value)}
 			for _, header := range record.Headers {
 				m.Headers = append(m.Headers, *header)

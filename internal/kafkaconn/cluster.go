@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/rcrowley/go-metrics"
 	"github.com/xdg-go/scram"
 
 	"syncer/internal/kafkaspec"
@@ -18,6 +19,10 @@ const (
 	// AnswerWithin is how long a broker may be silent after a request.
 	AnswerWithin = 15 * time.Second
 )
+
+// Nothing reads sarama's metrics. They would cost each connection its histograms, and the
+// meters of one that fails early would stay in a global list for good.
+func init() { metrics.UseNilMetrics = true }
 
 // Client is a connection to a cluster. The errors of the methods that it adds to
 // sarama's are classified.

@@ -25,7 +25,7 @@ func (c *Client) Bound(topic string, partition int32, which int64) (int64, error
 
 // ReadToEnd passes on the records of a partition from an offset, or from its oldest
 // if that is later, to where it ended at the call. It returns the offset to go on from.
-func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int32, from int64, each func(*sarama.Record) error) (int64, error) {
+func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int32, from int64, each func(offset int64, record *sarama.Record) error) (int64, error) {
 	end, err := c.Bound(topic, partition, sarama.OffsetNewest)
 	if err != nil || from >= end {
 		return from, err
@@ -42,11 +42,11 @@ func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int32, f
 		if err != nil {
 			return from, fmt.Errorf("read topic %s, partition %d: %w", topic, partition, Classify(err))
 		}
-		from, err = Walk(block, from, func(_ int64, record *sarama.Record) error {
+		from, err = Walk(block, from, func(offset int64, record *sarama.Record) error {
 			if record == nil {
 				return nil
 			}
-			return each(record)
+			return each(offset, record)
 		})
 		if err != nil {
 			return from, err

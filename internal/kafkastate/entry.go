@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"syncer/internal/fault"
 	"syncer/internal/kafkarecord"
 	"syncer/schema"
 	"syncer/schema/statement"
@@ -56,15 +57,28 @@ func (e Entry) Key() []byte {
 	case e.Revision != nil:
 		return e.Revision.Stamp.Append([]byte("revision/" + e.Revision.Topic + "/"))
 	default:
-		return []byte(definitionPrefix + e.Definition.ID().String())
+		return []byte(definitionKey(e.Definition.ID()))
 	}
 }
 
-const definitionPrefix = "definition/"
+func definitionKey(id kafkarecord.DefinitionID) string { return "definition/" + id.String() }
 
 // Value is the value of the entry's record.
 func (e Entry) Value() []byte {
 	e.Format = format
 	text, _ := json.Marshal(e) // It has no value that cannot be marshalled.
 	return text
+}
+
+// parse returns an empty entry for a tombstone.
+func (s *State) parse(value []byte) (e Entry, err error) {
+	if value == nil {
+		return e, nil
+	}
+	err = json.Unmarshal(value, &e)
+	if err != nil || e.Format != format || e.Definition != nil && (e.Definition.Shape == nil || e.Definition.Table == nil) {
+		return e, fault.Problem{Where: "topic " + s.topic, What: "it has a record that this release cannot read",
+			Fix: "run the release that wrote it, or a later one; if other software uses the topic, name another with state_topic"}
+	}
+	return e, nil
 }

@@ -30,6 +30,8 @@ const (
 type images struct {
 	db    *bbolt.DB
 	tails map[partition]tail
+	// definitions are those that the changes have named so far.
+	definitions map[kafkarecord.DefinitionID]*kafkarecord.Definition
 }
 
 // tail is how far a partition has been read.
@@ -52,7 +54,7 @@ func newImages() (*images, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a file for the rows of a topic: %w", err)
 	}
-	return &images{db, map[partition]tail{}}, nil
+	return &images{db, map[partition]tail{}, map[kafkarecord.DefinitionID]*kafkarecord.Definition{}}, nil
 }
 
 func (m *images) close() { _ = m.db.Close() } // Nothing in the file is worth keeping.
@@ -63,7 +65,7 @@ func (m *images) follow(ctx context.Context, client *kafkaconn.Client, topic str
 	t := m.tails[at]
 	var read []image
 	var size int
-	t.offset, err = client.ReadToEnd(ctx, topic, number, t.offset, func(record *sarama.Record) error {
+	t.offset, err = client.ReadToEnd(ctx, topic, number, t.offset, func(_ int64, record *sarama.Record) error {
 		stamp, header, err := kafkaconn.Headers(record)
 		if errors.Is(err, kafkaconn.ErrForeign) {
 			return nil

@@ -106,12 +106,17 @@ func (m *Mirror) Held(ctx context.Context, shape *change.Table, keys, like []cha
 	})
 }
 
-func (m *Mirror) definition(ctx context.Context, c *kafkarecord.Change) (*kafkarecord.Definition, error) {
-	def, err := m.state.Definition(ctx, c.Definition)
-	if err == nil && !def.Fits(c) {
-		err = kafkarecord.ErrMalformed
+func (m *Mirror) definition(ctx context.Context, c *kafkarecord.Change) (def *kafkarecord.Definition, err error) {
+	if def = m.images.definitions[c.Definition]; def == nil {
+		if def, err = m.state.Definition(ctx, c.Definition); err != nil {
+			return nil, err
+		}
+		m.images.definitions[c.Definition] = def
 	}
-	return def, err
+	if !def.Fits(c) {
+		return nil, kafkarecord.ErrMalformed
+	}
+	return def, nil
 }
 
 // sourcesOf finds each column of the present shape in an earlier definition; -1 if it is not there as it is now.

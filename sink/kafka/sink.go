@@ -106,7 +106,11 @@ func (s *Sink) Claim(ctx context.Context, owner sink.Owner) error {
 		return err
 	}
 	s.stamp.Epoch = owner.Epoch
-	return s.record(ctx, kafkastate.Entry{Claim: &kafkastate.Claim{Pipeline: s.cfg.Pipeline, Identity: owner.Identity, Epoch: owner.Epoch, Topics: s.names}})
+	claim := &kafkastate.Claim{Pipeline: s.cfg.Pipeline, Identity: owner.Identity, Epoch: owner.Epoch, Topics: s.names}
+	if err := s.record(ctx, kafkastate.Entry{Claim: claim}); err != nil {
+		return err
+	}
+	return s.erase(ctx, s.state.Outdated(claim))
 }
 
 // confirm fails if another writer has claimed the topics. A record can still slip out
@@ -124,6 +128,19 @@ func (s *Sink) confirm(ctx context.Context) error {
 		s.confirmedAt = asked
 	}
 	return err
+}
+
+// erase has compaction remove keys from the state topic. It leaves to later claims
+// those that do not fit a batch which any topic takes.
+func (s *Sink) erase(ctx context.Context, keys []string) error {
+	const most = 32 << 10
+	r := newRound()
+	for _, key := range keys {
+		if m := (&message{key: []byte(key)}); r.fits(&s.states, m.size(), most) {
+			r.add(&s.states, m)
+		}
+	}
+	return s.producer.send(ctx, r)
 }
 
 // record writes to the state topic, while no round is in flight.

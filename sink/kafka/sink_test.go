@@ -213,6 +213,24 @@ func TestAChosenKeyThatChangesIsADeleteAndAnInsert(t *testing.T) {
 	}
 }
 
+func TestEachClaimErasesTheOneBefore(t *testing.T) {
+	c := kafkatest.Any(t)
+	for epoch := range uint64(3) {
+		must(t, open(t, c, Config{}).Claim(t.Context(), sink.Owner{Identity: "one", Epoch: epoch + 1}))
+	}
+	s := open(t, c, Config{})
+	var keys []string
+	_, err := s.client.ReadToEnd(t.Context(), s.cfg.StateTopic, 0, 0, func(_ int64, record *sarama.Record) error {
+		keys = append(keys, fmt.Sprintf("%s:%t", record.Key, record.Value != nil))
+		return nil
+	})
+	must(t, err)
+	const want = "claim/p/1:true claim/p/2:true claim/p/1:false claim/p/3:true claim/p/2:false"
+	if owner, err := s.Owner(t.Context()); err != nil || owner.Epoch != 3 || strings.Join(keys, " ") != want {
+		t.Errorf("the owner is %+v (%v) after %v", owner, err, keys)
+	}
+}
+
 func TestAFrozenWriterLooksBeforeItWritesAgain(t *testing.T) {
 	c := kafkatest.Any(t)
 	old := ready(t, c, Config{})

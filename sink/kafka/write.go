@@ -88,7 +88,7 @@ func (w *write) planFor(ctx context.Context, def kafkarecord.Definition) (*plan,
 		return nil, fault.Problem{Where: "table " + def.Shape.Name, What: err.Error(),
 			Fix: "correct the table's key or columns in the pipeline file, then `syncer recopy " + w.cfg.Pipeline + "`"}
 	}
-	if p.id = def.ID(); w.state.Known(p.id) == nil {
+	if p.id = def.ID(); !w.state.Defines(p.id) {
 		if err = w.land(); err == nil {
 			err = w.record(ctx, kafkastate.Entry{Definition: &def})
 		}

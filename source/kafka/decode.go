@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -43,12 +44,13 @@ func (d *decoder) reset() {
 // revise passes the topic's next revision.
 func (d *decoder) revise(t *topic) {
 	text := "ALTER TABLE " + t.Table
-	if c := t.revisions[t.revised].Change; c != nil {
+	if c := t.history.At(t.revised + 1).Change; c != nil {
 		text += " " + strings.Join(c.Steps(c.Before), ", ")
 	}
 	t.revised++
+	maps.DeleteFunc(d.known, func(_ kafkarecord.DefinitionID, def *kafkarecord.Definition) bool { return def.Shape.Name == t.Table })
 	d.transactions = append(d.transactions, change.Transaction{Committed: d.committed,
-		GTID: position.GTID{Origin: position.Revisions(t.Name), Number: int64(t.revised)}, Statements: []change.Statement{{SQL: text}}})
+		GTID: position.GTID{Origin: position.Revisions(t.Name), Number: t.revised}, Statements: []change.Statement{{SQL: text}}})
 }
 
 var errBarrier = errors.New("the records from here on come after the next revision")

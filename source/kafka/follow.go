@@ -10,6 +10,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/kafkaconn"
+	"syncer/internal/kafkastate"
 	"syncer/position"
 	"syncer/source"
 )
@@ -39,7 +40,8 @@ type follower struct {
 // between records and the revisions of their table.
 func (s *Server) Follow(ctx context.Context, _ []source.Shard, from position.Set, deliver func(change.Block) error) (err error) {
 	f := &follower{Server: s, from: from, replies: make(chan *fetch), busy: map[*sarama.Broker]bool{}, bytes: map[*sarama.Broker]int32{}}
-	f.decoder = newDecoder(s.state.Definition)
+	s.followed = kafkastate.New(s.client, s.cfg.StateTopic)
+	f.decoder = newDecoder(s.followed.Definition)
 	defer f.requests.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -63,17 +65,30 @@ func (s *Server) Follow(ctx context.Context, _ []source.Shard, from position.Set
 }
 
 func (f *follower) begin(ctx context.Context) error {
-	if err := f.state.Refresh(ctx); err != nil {
+	for _, t := range f.cfg.Topics {
+		f.topics = append(f.topics, &topic{Topic: t, revised: f.from.Last(position.Revisions(t.Name))})
+	}
+	if err := f.refresh(ctx); err != nil {
 		return err
 	}
-	for _, t := range f.cfg.Topics {
-		topic := &topic{Topic: t, revisions: f.state.Revisions(t.Name), revised: int(f.from.Last(position.Revisions(t.Name)))}
-		if topic.revised > len(topic.revisions) {
+	for _, t := range f.topics {
+		if t.revised > t.history.Len {
 			return f.lost("topic "+f.cfg.StateTopic, "it has lost the history of topic "+t.Name)
 		}
-		f.topics = append(f.topics, topic)
 	}
 	return nil
+}
+
+// refresh reads the new revisions and forgets the old. All that are decoded must have been delivered.
+func (f *follower) refresh(ctx context.Context) error {
+	for _, t := range f.topics {
+		f.followed.Hold(t.Name, t.revised)
+	}
+	err := f.followed.Refresh(ctx)
+	for _, t := range f.topics {
+		t.history = f.followed.History(t.Name)
+	}
+	return err
 }
 
 // step decodes the revisions that are due, or else the next reply.
@@ -167,11 +182,8 @@ func (f *follower) take(ctx context.Context, got *fetch) error {
 	if f.busy[got.broker] = false; got.err != nil {
 		return f.wrap(got.err)
 	}
-	if err := f.state.Refresh(ctx); err != nil {
+	if err := f.refresh(ctx); err != nil {
 		return err
-	}
-	for _, t := range f.topics {
-		t.revisions = f.state.Revisions(t.Name)
 	}
 	var refusal error
 	held := 0

@@ -176,6 +176,14 @@ func TestARevisionComesBetweenItsRecordsInEveryPartition(t *testing.T) {
 	p.want(&at, "ab|c||de")
 }
 
+func TestARecordOfAnOldDefinitionIsRead(t *testing.T) {
+	p := newPublisher(t)
+	at := p.now()
+	p.insert(0, 1, 1, "a")
+	p.note(kafkastate.Entry{Definition: &kafkarecord.Definition{Table: p.table, Shape: &change.Table{Name: "orders"}}})
+	p.want(&at, "a")
+}
+
 func TestADamagedRecordStopsAfterThoseBeforeIt(t *testing.T) {
 	p := newPublisher(t)
 	at := p.now()

@@ -38,6 +38,8 @@ type Server struct {
 	names  []string // of cfg.Topics
 	client *kafkaconn.Client
 	state  *kafkastate.State
+	// followed also holds the revisions that Follow has yet to pass. Only its goroutine uses it.
+	followed *kafkastate.State
 	// retention is the shortest of those topics that existed and would tell at Open.
 	retention time.Duration
 }
@@ -76,10 +78,10 @@ func (s *Server) Definition(ctx context.Context, table string) (*schema.Table, e
 	return nil, err
 }
 
-// Revision implements source.Topics, for one that Follow has delivered.
+// Revision implements source.Topics, for one that Follow is delivering.
 func (s *Server) Revision(g position.GTID) source.Revision {
 	t := s.cfg.Topics[slices.IndexFunc(s.names, func(name string) bool { return position.Revisions(name) == g.Origin })]
-	r := s.state.Revisions(t.Name)[g.Number-1]
+	r := s.followed.History(t.Name).At(g.Number)
 	return source.Revision{Table: t.Table, Change: r.Change, Session: r.Session}
 }
 
@@ -97,7 +99,7 @@ func (s *Server) Observe(ctx context.Context) (source.Observation, error) {
 	o := source.Observation{Retention: s.retention}
 	for name, t := range topics {
 		o.Executed.Add(position.TopicID(name, t.ID))
-		o.Executed.Add(position.GTID{Origin: position.Revisions(name), Number: int64(len(s.state.Revisions(name)))})
+		o.Executed.Add(position.GTID{Origin: position.Revisions(name), Number: s.state.History(name).Len})
 		claim, _ := position.Stamp(s.state.Owner([]string{name}).Epoch, 0) // One that is too large stops Follow.
 		for number := range t.Partitions {
 			o.Stamps.Add(position.GTID{Origin: position.Stamps(name, number), Number: claim})

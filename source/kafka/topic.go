@@ -13,9 +13,8 @@ import (
 type topic struct {
 	Topic
 	partitions []*partition
-	// The first revised of revisions are delivered.
-	revisions []kafkastate.Revision
-	revised   int
+	history    kafkastate.History
+	revised    int64 // the number of the last revision that is decoded
 }
 
 type partition struct {
@@ -41,10 +40,10 @@ func (t *topic) grow(partitions int32, from position.Set) {
 
 // barrier is the offset from which a partition's records come after the next revision.
 func (t *topic) barrier(p *partition) int64 {
-	if t.revised == len(t.revisions) {
+	if t.revised == t.history.Len {
 		return math.MaxInt64
 	}
-	if ends := t.revisions[t.revised].Offsets; int(p.number) < len(ends) {
+	if ends := t.history.At(t.revised + 1).Offsets; int(p.number) < len(ends) {
 		return ends[p.number]
 	}
 	return 0
@@ -52,7 +51,7 @@ func (t *topic) barrier(p *partition) int64 {
 
 // due reports whether every record before the next revision has been decoded.
 func (t *topic) due() bool {
-	if t.revised == len(t.revisions) || len(t.partitions) < len(t.revisions[t.revised].Offsets) {
+	if t.revised == t.history.Len || len(t.partitions) < len(t.history.At(t.revised+1).Offsets) {
 		return false
 	}
 	for _, p := range t.partitions {
@@ -66,5 +65,5 @@ func (t *topic) due() bool {
 // void reports whether a record comes from a writer that had been replaced, or was sent twice.
 func (p *partition) void(stamp kafkarecord.Stamp, number int64) bool {
 	t := p.topic
-	return number <= p.highest || t.revised > 0 && stamp.Compare(t.revisions[t.revised-1].Stamp) < 0
+	return number <= p.highest || t.revised > 0 && stamp.Compare(t.history.At(t.revised).Stamp) < 0
 }
