@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"testing"
 	"time"
 
@@ -106,6 +107,23 @@ func TestAuditKeepsTheLatestActions(t *testing.T) {
 	state.record(Action{Verb: "last"})
 	if a := state.Audit; len(a) != auditLength || a[0].Verb != "second" || a[len(a)-1].Verb != "last" {
 		t.Errorf("%d actions from %+v to %+v", len(a), a[0], a[len(a)-1])
+	}
+}
+
+// Commit 7e50e51 wrote the files, with every field set. They are never to be edited.
+func TestEveryEntryAndSnapshotOfTheFirstReleaseIsRead(t *testing.T) {
+	snapshot, err := os.ReadFile("testdata/released-snapshot.json")
+	if err == nil {
+		err = newFSM(func() {}).Restore(io.NopCloser(bytes.NewReader(snapshot)))
+	}
+	entries, unread := os.ReadFile("testdata/released-entries.jsonl")
+	if err := errors.Join(err, unread); err != nil {
+		t.Fatal(err)
+	}
+	for entry := range bytes.Lines(entries) {
+		if _, _, err := decodeEntry(entry); err != nil {
+			t.Errorf("%s: %v", entry, err)
+		}
 	}
 }
 
