@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"syncer/internal/wake"
 )
 
 // newTransport opens the port to Raft. hangUp ends every outgoing call, so that
@@ -20,7 +22,7 @@ func (c *Cluster) newTransport(logger hclog.Logger) (_ raft.Transport, hangUp fu
 		if err != nil {
 			return nil, err
 		}
-		return boundConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
+		return wake.Tie(ctx, conn), nil
 	}}
 	plain := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams, MaxPool: 3, MaxRPCsInFlight: 1, Timeout: rpcTimeout, Logger: logger,
@@ -37,19 +39,9 @@ func (s *streamLayer) Dial(address raft.ServerAddress, _ time.Duration) (net.Con
 	return s.dial(string(address))
 }
 
-type boundConn struct {
-	net.Conn
-	unbind func() bool
-}
-
-func (c boundConn) Close() error {
-	c.unbind()
-	return c.Conn.Close()
-}
-
-// patientTransport keeps offering entries and heartbeats to a peer that is down.
-// Left to itself Raft backs off for up to ten seconds, and in that time a member that
-// has come back can neither complete a quorum nor take over.
+// patientTransport keeps offering entries and heartbeats to a peer that is down. Left
+// to itself Raft backs off for up to ten seconds, and in that time a member that has
+// come back can neither complete a quorum nor take over.
 type patientTransport struct {
 	*raft.NetworkTransport
 	cluster *Cluster

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"syncer/change"
+	"syncer/internal/parallel"
 	"syncer/source"
 )
 
@@ -52,10 +53,8 @@ func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error 
 		}
 	}
 	// A failure must not cancel the others: the window may forgive it and need their readers.
-	errs := make([]error, len(shares))
-	_ = each(ctx, shares, func(_ context.Context, i int, part *share) error {
-		errs[i] = r.flow.search(ctx, w, part, held.keys, repairBytes/len(shares))
-		return nil
+	errs := parallel.All(len(shares), len(shares), func(i int) error {
+		return r.flow.search(ctx, w, shares[i], held.keys, repairBytes/len(shares))
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err

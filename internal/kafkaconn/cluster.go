@@ -12,6 +12,7 @@ import (
 	"github.com/xdg-go/scram"
 
 	"syncer/internal/kafkaspec"
+	"syncer/internal/wake"
 )
 
 const (
@@ -56,8 +57,6 @@ func configure(life context.Context, c kafkaspec.Cluster) *sarama.Config {
 	cfg.Net.TLS.Enable, cfg.Net.TLS.Config = c.TLS != nil, c.TLS
 	cfg.Metadata.AllowAutoTopicCreation, cfg.Metadata.Full = false, false
 	cfg.Metadata.Retry.Max, cfg.Metadata.Retry.Backoff = 2, 100*time.Millisecond
-	cfg.Consumer.Return.Errors = true
-	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
 	if s := &cfg.Net.SASL; c.SASL.Mechanism != "" {
 		s.Enable, s.Mechanism, s.User, s.Password = true, sarama.SASLMechanism(c.SASL.Mechanism), c.SASL.User, c.SASL.Password
 		s.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient {
@@ -78,17 +77,7 @@ func (d dialer) Dial(network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tiedConn{conn, context.AfterFunc(d.life, func() { _ = conn.Close() })}, nil
-}
-
-type tiedConn struct {
-	net.Conn
-	untie func() bool
-}
-
-func (c tiedConn) Close() error {
-	c.untie()
-	return c.Conn.Close()
+	return wake.Tie(d.life, conn), nil
 }
 
 type scramClient struct {
