@@ -113,8 +113,19 @@ func (r Record) finish(report Report) Record {
 	return r
 }
 
-// carryOver updates the open differences and the strikes. Every pass that runs to
-// its end has looked again at all that was open when it began.
+// revisited reports whether a pass has looked at an open difference again since it was found.
+// One that reads only some rows looks at those that were open when it began, and a
+// difference becomes open only when the pass that found it ends.
+func (r *Record) revisited(d Difference, by Report) bool {
+	for _, other := range r.Finished {
+		if by.Mode != Full && other.FinishedAt.After(by.StartedAt) {
+			return false
+		}
+	}
+	return by.Error == "" && !d.FoundAt.After(by.StartedAt)
+}
+
+// carryOver updates the open differences and the strikes.
 func (r *Record) carryOver(report Report) {
 	whole := report.Error == "" && report.Mode == Full
 	strikes, listed := map[string]int{}, map[string]bool{}
@@ -137,9 +148,12 @@ func (r *Record) carryOver(report Report) {
 		r.Unlisted = unlisted
 	}
 	for _, d := range r.Open {
-		if !listed[d.id()] && (report.Error != "" || d.FoundAt.After(report.StartedAt)) && len(open) < MaxListed {
+		if !listed[d.id()] && !r.revisited(d, report) {
 			open = append(open, d)
 		}
+	}
+	if surplus := len(open) - MaxListed; surplus > 0 {
+		open, r.Unlisted = open[:MaxListed], max(r.Unlisted, int64(surplus))
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.Strikes)) {
 		if !whole && !listed[id] && len(strikes) < MaxListed {
