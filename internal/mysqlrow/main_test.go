@@ -18,6 +18,7 @@ import (
 	"syncer/internal/testbed/mysqltest"
 	"syncer/internal/testbed/random"
 	"syncer/position"
+	"syncer/source"
 	"syncer/source/mysql/binlog"
 )
 
@@ -99,7 +100,7 @@ func (f *fixture) scan(src mysqlrow.Source, r mysqlrow.Range) (all []change.Row)
 func (f *fixture) logged(table string) []change.Row {
 	f.t.Helper()
 	f.run("CREATE TABLE last (id INT PRIMARY KEY)", "INSERT INTO last VALUES (1)", "DROP TABLE last")
-	tables := map[binlog.Name]binlog.Followed{{Database: f.Name, Table: table}: {Table: table}, {Database: f.Name, Table: "last"}: {Table: "last"}}
+	tables := []source.Shard{{Place: source.Place{Database: f.Name, Table: table}, Of: table}, {Place: source.Place{Database: f.Name, Table: "last"}, Of: "last"}}
 	done := errors.New("done")
 	var rows []change.Row
 	ctx, cancel := context.WithTimeout(f.t.Context(), mysqltest.Patience)

@@ -18,6 +18,7 @@ import (
 	"syncer/loopguard"
 	"syncer/position"
 	"syncer/sink"
+	"syncer/source"
 	"syncer/source/mysql/binlog"
 )
 
@@ -75,8 +76,7 @@ func TestLoadersMarkTheirTransactionsAndLeaveTheStreamToTheLane(t *testing.T) {
 	wantCopied(t, db, chunkRows-1)
 
 	ours, theirs := loopguard.New("one"), loopguard.New("another")
-	tables := map[binlog.Name]binlog.Followed{{Database: db.Name, Table: "items"}: {Table: "items"},
-		{Database: loopguard.Lanes.Database, Table: loopguard.Lanes.Table}: {Table: loopguard.Lanes.Of}}
+	tables := []source.Shard{{Place: source.Place{Database: db.Name, Table: "items"}, Of: "items"}, loopguard.Lanes}
 	var sizes []int
 	ctx, stop := context.WithTimeout(t.Context(), mysqltest.Patience)
 	defer stop()

@@ -23,11 +23,7 @@ type Server struct {
 
 // Follow implements source.Server.
 func (s Server) Follow(ctx context.Context, shards []source.Shard, from position.Set, deliver func(change.Block) error) error {
-	tables := make(map[binlog.Name]binlog.Followed, len(shards))
-	for _, shard := range shards {
-		tables[binlog.Name(shard.Place)] = binlog.Followed{Table: shard.Of, Shard: shard.Index}
-	}
-	return binlog.Follow(ctx, s.Endpoint, tables, from, deliver)
+	return binlog.Follow(ctx, s.Endpoint, shards, from, deliver)
 }
 
 // Observe implements source.Server.

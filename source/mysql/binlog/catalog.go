@@ -12,6 +12,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/replication"
 
 	"syncer/change"
+	"syncer/source"
 	"syncer/source/mysql/binlog/rowimage"
 )
 
@@ -22,7 +23,7 @@ const seenLimit = 1 << 14
 type catalog struct {
 	charsets rowimage.Charsets
 	foldCase bool
-	followed map[Name]*table
+	followed map[source.Place]*table
 	// By the bytes that name a table in its table map; nil if it is not followed.
 	seen map[string]*table
 	// The tables of the current statement. An id means nothing beyond it.
@@ -40,30 +41,29 @@ type binding struct {
 
 // table is a followed table as of its latest table map.
 type table struct {
-	Followed
-	name     Name
+	source.Shard
 	tableMap []byte         // the event's body
 	plan     *rowimage.Plan // nil until rows need it
 	shape    *change.Table  // that of the last plan
 }
 
-func newCatalog(tables map[Name]Followed, foldCase bool, charsets rowimage.Charsets) *catalog {
+func newCatalog(shards []source.Shard, foldCase bool, charsets rowimage.Charsets) *catalog {
 	c := &catalog{
 		charsets: charsets,
 		foldCase: foldCase,
-		followed: make(map[Name]*table, len(tables)),
+		followed: make(map[source.Place]*table, len(shards)),
 		seen:     make(map[string]*table),
 		shapes:   make(map[string]*change.Table),
 	}
-	for name, followed := range tables {
-		c.followed[c.fold(name)] = &table{Followed: followed, name: name}
+	for _, shard := range shards {
+		c.followed[c.fold(shard.Place)] = &table{Shard: shard}
 	}
 	return c
 }
 
-func (c *catalog) fold(n Name) Name {
+func (c *catalog) fold(n source.Place) source.Place {
 	if c.foldCase {
-		return Name{strings.ToLower(n.Database), strings.ToLower(n.Table)}
+		return source.Place{Database: strings.ToLower(n.Database), Table: strings.ToLower(n.Table)}
 	}
 	return n
 }
@@ -97,7 +97,7 @@ func (c *catalog) bind(body []byte) error {
 		if len(c.seen) >= seenLimit {
 			clear(c.seen)
 		}
-		t = c.followed[c.fold(Name{string(database), string(name)})]
+		t = c.followed[c.fold(source.Place{Database: string(database), Table: string(name)})]
 		c.seen[string(key)] = t
 	}
 	if t != nil && (t.plan == nil || !bytes.Equal(t.tableMap[idAndFlags:], body[idAndFlags:])) {
@@ -126,17 +126,17 @@ func (c *catalog) compile(t *table) error {
 	if err != nil {
 		return err
 	}
-	plan, err := rowimage.Compile(t.Table, tableMap, c.charsets)
+	plan, err := rowimage.Compile(t.Of, tableMap, c.charsets)
 	if err != nil {
 		return err
 	}
-	for _, known := range []*change.Table{t.shape, c.shapes[t.Table]} {
+	for _, known := range []*change.Table{t.shape, c.shapes[t.Of]} {
 		if reflect.DeepEqual(known, plan.Table) {
 			plan.Table = known
 			break
 		}
 	}
-	t.plan, t.shape, c.shapes[t.Table] = plan, plan.Table, plan.Table
+	t.plan, t.shape, c.shapes[t.Of] = plan, plan.Table, plan.Table
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"syncer/change"
+	"syncer/source"
 )
 
 // This file writes events, for what a real server cannot be made to log and for
@@ -106,7 +107,7 @@ func ordersParser(deliver func(change.Block) error) *parser {
 		byCollation: map[uint64]string{8: "latin1", 63: "binary", 255: "utf8mb4"},
 		convert:     func(_ string, text []byte) (string, error) { return string(text), nil },
 	}
-	p := newParser("source", newCatalog(map[Name]Followed{{"shop", "orders"}: {Table: "orders"}}, false, known), deliver)
+	p := newParser("source", newCatalog([]source.Shard{shardAt("shop", "orders", "orders", 0)}, false, known), deliver)
 	if err := feed(p, formatEvent()); err != nil {
 		panic(err)
 	}

@@ -15,35 +15,25 @@ import (
 	"syncer/change"
 	"syncer/internal/mysqlconn"
 	"syncer/position"
+	"syncer/source"
 )
 
-// Name is a table as the server knows it.
-type Name struct{ Database, Table string }
-
-func (n Name) String() string { return n.Database + "." + n.Table }
-
-// Followed says what the rows of a table are to a pipeline.
-type Followed struct {
-	Table string // the name in the pipeline file
-	Shard int
-}
-
 // Follow delivers, in the server's order, every transaction that is not in from,
-// with the row changes of the given tables. It runs until ctx ends, deliver
+// with the row changes of the given shards. It runs until ctx ends, deliver
 // fails or there is a fault, before which all complete transactions are
 // delivered. It never reconnects: a fault that can pass is marked transient.
 //
 // Deliver is called as soon as nothing more can be read without waiting, and
 // may take as long as it needs.
-func Follow(ctx context.Context, endpoint mysqlconn.Endpoint, tables map[Name]Followed, from position.Set, deliver func(change.Block) error) error {
-	err := follow(ctx, endpoint, tables, from, deliver)
+func Follow(ctx context.Context, endpoint mysqlconn.Endpoint, shards []source.Shard, from position.Set, deliver func(change.Block) error) error {
+	err := follow(ctx, endpoint, shards, from, deliver)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return err
 }
 
-func follow(ctx context.Context, endpoint mysqlconn.Endpoint, tables map[Name]Followed, from position.Set, deliver func(change.Block) error) error {
+func follow(ctx context.Context, endpoint mysqlconn.Endpoint, shards []source.Shard, from position.Set, deliver func(change.Block) error) error {
 	conn, err := endpoint.Dial(ctx)
 	if err != nil {
 		return err
@@ -52,8 +42,8 @@ func follow(ctx context.Context, endpoint mysqlconn.Endpoint, tables map[Name]Fo
 	pool := endpoint.Pool() // It connects only if there is text to convert.
 	defer pool.Close()
 
-	source := sourceServer{endpoint}
-	if err := source.checkHistory(ctx, conn, from); err != nil {
+	server := sourceServer{endpoint}
+	if err := server.checkHistory(ctx, conn, from); err != nil {
 		return err
 	}
 	charsets, err := readCharsets(ctx, conn, pool)
@@ -68,14 +58,14 @@ func follow(ctx context.Context, endpoint mysqlconn.Endpoint, tables map[Name]Fo
 		return err
 	}
 
-	p := newParser(source.String(), newCatalog(tables, foldCase != "0", charsets), deliver)
+	p := newParser(server.String(), newCatalog(shards, foldCase != "0", charsets), deliver)
 	defer p.close()
 	err = pump(conn, p)
 	if failure := p.out.flush(); failure != nil {
 		return failure
 	}
 	if e, ok := errors.AsType[*mysql.MyError](err); ok && e.Code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG {
-		return source.explainRefusal(ctx, e.Message, from)
+		return server.explainRefusal(ctx, e.Message, from)
 	}
 	return err
 }

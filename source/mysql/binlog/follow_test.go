@@ -16,6 +16,7 @@ import (
 	"syncer/internal/fault"
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
+	"syncer/source"
 )
 
 func liveHeap() uint64 {
@@ -100,7 +101,7 @@ type follower struct {
 	ended chan error
 }
 
-func startFollower(ctx context.Context, t *testing.T, db *mysqltest.DB, dsn string, tables map[Name]Followed, before func()) *follower {
+func startFollower(ctx context.Context, t *testing.T, db *mysqltest.DB, dsn string, tables []source.Shard, before func()) *follower {
 	f, from := &follower{ended: make(chan error, 1)}, executed(t, db)
 	go func() {
 		f.ended <- Follow(ctx, endpoint(dsn), tables, from, func(block change.Block) error {
@@ -168,7 +169,7 @@ func TestIdleAndStalledStreamsSurviveEachOther(t *testing.T) {
 	defer cancel()
 	released := make(chan struct{})
 	stalled := startFollower(ctx, t, db, db.DSN, tables, func() { <-released })
-	idle := startFollower(ctx, t, db, db.DSN, map[Name]Followed{{strings.ToUpper(db.Name), "T"}: {}}, func() {})
+	idle := startFollower(ctx, t, db, db.DSN, []source.Shard{shardAt(strings.ToUpper(db.Name), "T", "", 0)}, func() {})
 
 	db.Exec(t, "INSERT INTO t VALUES (1, 'a')", "INSERT INTO other VALUES (1, REPEAT('x', 30e6))")
 	time.Sleep(11 * time.Second)

@@ -18,6 +18,7 @@ import (
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 	"syncer/position"
+	"syncer/source"
 )
 
 func TestMain(m *testing.M) { mysqltest.Main(m) }
@@ -67,10 +68,14 @@ func executed(t testing.TB, db *mysqltest.DB) position.Set {
 	return must(position.Parse(db.Value(t, "SELECT @@gtid_executed")))
 }
 
-func tablesOf(db *mysqltest.DB, names ...string) map[Name]Followed {
-	tables := make(map[Name]Followed)
+func shardAt(database, table, of string, index int) source.Shard {
+	return source.Shard{Place: source.Place{Database: database, Table: table}, Of: of, Index: index}
+}
+
+func tablesOf(db *mysqltest.DB, names ...string) []source.Shard {
+	var tables []source.Shard
 	for _, name := range names {
-		tables[Name{db.Name, name}] = Followed{Table: name}
+		tables = append(tables, shardAt(db.Name, name, name, 0))
 	}
 	return tables
 }
@@ -103,7 +108,7 @@ var errCaughtUp = errors.New("caught up")
 
 // read follows from a position to the server's present one, or to a fault. It
 // fails the test if a GTID comes twice.
-func read(t testing.TB, db *mysqltest.DB, tables map[Name]Followed, from position.Set) (*recording, error) {
+func read(t testing.TB, db *mysqltest.DB, tables []source.Shard, from position.Set) (*recording, error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), mysqltest.Patience)
 	defer cancel()
@@ -133,7 +138,7 @@ func read(t testing.TB, db *mysqltest.DB, tables map[Name]Followed, from positio
 }
 
 // logged runs statements in one session, and returns what is delivered for them.
-func logged(t testing.TB, db *mysqltest.DB, tables map[Name]Followed, statements ...string) []change.Transaction {
+func logged(t testing.TB, db *mysqltest.DB, tables []source.Shard, statements ...string) []change.Transaction {
 	t.Helper()
 	from := executed(t, db)
 	db.Exec(t, statements...)

@@ -71,7 +71,7 @@ func (p *parser) rows(typ replication.EventType, body []byte) error {
 		} else if typ == replication.WRITE_ROWS_EVENTv2 {
 			first, second = nil, first
 		}
-		p.out.add(change.Change{Table: t.shape, Shard: t.Shard, Before: first, After: second})
+		p.out.add(change.Change{Table: t.shape, Shard: t.Index, Before: first, After: second})
 	}
 	return nil
 }

@@ -12,10 +12,11 @@ import (
 	"syncer/internal/testbed"
 	"syncer/internal/testbed/mysqltest"
 	"syncer/position"
+	"syncer/source"
 )
 
 // newTable returns a database with the followed table t and the unfollowed other.
-func newTable(t testing.TB, server *testbed.MySQL) (*mysqltest.DB, map[Name]Followed) {
+func newTable(t testing.TB, server *testbed.MySQL) (*mysqltest.DB, []source.Shard) {
 	db := mysqltest.NewDB(t, server)
 	db.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)", "CREATE TABLE other LIKE t")
 	return db, tablesOf(db, "t")
@@ -23,7 +24,7 @@ func newTable(t testing.TB, server *testbed.MySQL) (*mysqltest.DB, map[Name]Foll
 
 func checkShapes(t *testing.T, server *testbed.MySQL) {
 	db, _ := newTable(t, server)
-	tables := map[Name]Followed{{db.Name, "t"}: {"orders", 3}, {db.Name, "other"}: {"orders", 5}}
+	tables := []source.Shard{shardAt(db.Name, "t", "orders", 3), shardAt(db.Name, "other", "orders", 5)}
 	got := logged(t, db, tables,
 		"INSERT INTO t VALUES (1, 'a')", "INSERT INTO other VALUES (1, 'b')",
 		"FLUSH LOCAL TABLES", "UPDATE t, other SET t.v = 'c', other.v = 'd'",
