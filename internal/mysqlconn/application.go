@@ -47,9 +47,3 @@ func (e Endpoint) driverConfig(password string, security *tls.Config) *mysql.Con
 	cfg.AllowFallbackToPlaintext, cfg.AllowCleartextPasswords = e.login.plaintextFallback, e.login.cleartextPasswords
 	return cfg
 }
-
-// Absent reports whether an error says that a database or a table does not exist.
-func Absent(err error) bool {
-	const noDatabase, noTable = 1049, 1146
-	return Code(err) == noDatabase || Code(err) == noTable
-}

@@ -111,3 +111,9 @@ func Code(err error) uint16 {
 	}
 	return 0
 }
+
+// Absent reports whether an error says that a database or a table does not exist.
+func Absent(err error) bool {
+	const noDatabase, noTable = 1049, 1146
+	return Code(err) == noDatabase || Code(err) == noTable
+}

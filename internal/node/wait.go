@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"syncer/internal/fault"
+	"syncer/internal/parallel"
 	"syncer/internal/wake"
 )
 
@@ -31,12 +31,10 @@ func (n *Node) WaitAll(ctx context.Context, patience time.Duration) error {
 			return ctx.Err()
 		}
 	}
-	errs := make([]error, len(n.runners))
-	var waits sync.WaitGroup
-	for i, r := range n.runners {
-		waits.Go(func() { _, errs[i] = n.wait(ctx, r.pipeline.Name, patience) })
-	}
-	waits.Wait()
+	errs := parallel.All(len(n.runners), len(n.runners), func(i int) error {
+		_, err := n.wait(ctx, n.runners[i].pipeline.Name, patience)
+		return err
+	})
 	var stops, faults []error
 	for _, err := range errs {
 		if fault.IsTransient(err) {

@@ -33,7 +33,7 @@ var imageColumn = change.Column{Kind: change.Binary}
 // restoreKept creates `_syncer.kept` again if someone has dropped it to make room.
 func (l *Lane) restoreKept(ctx context.Context) error {
 	_, err := l.conn.Exec(ctx, []byte("DO (SELECT 1 FROM _syncer.kept WHERE FALSE)"))
-	if isAbsent(err) {
+	if mysqlconn.Absent(err) {
 		creating.Lock()
 		defer creating.Unlock()
 		_, err = l.conn.Exec(ctx, []byte(keptSchema))
@@ -94,7 +94,7 @@ func (c *commit) lastKept(ctx context.Context, series string) (number int64, err
 		number, err = strconv.ParseInt(string(row.Value(0)), 10, 64)
 		return err
 	})
-	if isAbsent(err) {
+	if mysqlconn.Absent(err) {
 		err = fault.Transient(err) // The next claim restores it.
 	}
 	return number, err

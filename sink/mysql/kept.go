@@ -55,7 +55,7 @@ func ReadKept(ctx context.Context, endpoint mysqlconn.Endpoint, pipeline string,
 		k.spell(&shape, change.Row(v[4]))
 		return each(k)
 	})
-	if isAbsent(err) {
+	if mysqlconn.Absent(err) {
 		return nil
 	}
 	return err

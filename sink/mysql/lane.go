@@ -85,7 +85,7 @@ func (l *Lane) Owner(ctx context.Context) (sink.Owner, error) {
 		" FROM _syncer.lanes WHERE "+l.row).
 		Scan(&stored, &owner.Identity, &owner.Epoch, &owner.Turn, &owner.Connection)
 	switch {
-	case errors.Is(err, sql.ErrNoRows) || isAbsent(err):
+	case errors.Is(err, sql.ErrNoRows) || mysqlconn.Absent(err):
 		return sink.Owner{}, nil
 	case err != nil:
 		return owner, l.wrap("read the checkpoint of", mysqlconn.Classify(err))
@@ -155,7 +155,7 @@ func (l *Lane) create(ctx context.Context) error {
 	insert := fmt.Sprintf("INSERT INTO _syncer.lanes (pipeline, db, format, identity, epoch, commit_number, checkpoint)"+
 		" VALUES (%s, %d, '', 0, 0, '{}') ON DUPLICATE KEY UPDATE db=db", l.values, format)
 	_, err := l.pool.ExecContext(ctx, insert)
-	if !isAbsent(err) {
+	if !mysqlconn.Absent(err) {
 		return mysqlconn.Classify(err)
 	}
 	for _, statement := range append(stateSchema[:len(stateSchema):len(stateSchema)], insert) {

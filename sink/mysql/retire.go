@@ -23,7 +23,7 @@ func Retirement(ctx context.Context, conn *mysqlconn.Conn, pipeline, database st
 		found = true
 		return err
 	})
-	if isAbsent(err) || err == nil && !found {
+	if mysqlconn.Absent(err) || err == nil && !found {
 		return "", nil
 	}
 	if err == nil {

@@ -34,17 +34,7 @@ var stateSchema = []string{
 		", commit_number BIGINT UNSIGNED NOT NULL, checkpoint MEDIUMTEXT NOT NULL, PRIMARY KEY (pipeline, db))" + tableTail,
 }
 
-// MySQL's numbers for the errors that a lane acts on.
-const (
-	errNoDatabase = 1049
-	errDuplicate  = 1062
-	errNoTable    = 1146
-)
-
-func isAbsent(err error) bool {
-	code := mysqlconn.Code(err)
-	return code == errNoDatabase || code == errNoTable
-}
+const errDuplicate = 1062 // ER_DUP_ENTRY
 
 // Tables lists the tables of the lane's database.
 func (l *Lane) Tables(ctx context.Context) (map[string]bool, error) {

@@ -66,7 +66,7 @@ func (s *session) markUnindexed(ctx context.Context, tables []string) error {
 	}
 	insert := "INSERT IGNORE INTO _syncer.unindexed VALUES " + strings.Join(rows, ",")
 	err := s.exec(ctx, insert)
-	if code := mysqlconn.Code(err); code != errNoDatabase && code != errNoTable {
+	if !mysqlconn.Absent(err) {
 		return err
 	}
 	// Two sessions that create one table can deadlock.

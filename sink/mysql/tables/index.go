@@ -30,7 +30,7 @@ func (s *Set) BuildIndexes(ctx context.Context, shards []route.Shard, def *schem
 	return s.eachDatabase(ctx, shards, func(ctx context.Context, d Database, tables []string) error {
 		here := " FROM _syncer.unindexed WHERE database_name = " + mysqlconn.QuoteText(d.Name)
 		unindexed, err := d.names(ctx, "SELECT table_name"+here)
-		if code := mysqlconn.Code(err); err != nil && code != errNoDatabase && code != errNoTable {
+		if err != nil && !mysqlconn.Absent(err) {
 			return fmt.Errorf("list the tables that lack indexes in database %s: %w", d.Name, err)
 		}
 		tables = slices.DeleteFunc(tables, func(table string) bool { return !slices.Contains(unindexed, table) })

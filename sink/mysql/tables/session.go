@@ -21,7 +21,6 @@ import (
 // MySQL's error numbers.
 const (
 	errNoDatabase  = 1049
-	errNoTable     = 1146
 	errLockTimeout = 1205
 	errDeadlock    = 1213
 )
