@@ -11,6 +11,20 @@ import (
 // an empty value is not nil.
 type Value []byte
 
+// Equal reports whether two values of a column are the same. NULL equals only NULL.
+func (v Value) Equal(other Value) bool { return bytes.Equal(v, other) && (v == nil) == (other == nil) }
+
+// AppendMembers appends the labels that a SET value has. It is false if the value has others too.
+func (v Value) AppendMembers(dst, labels []string) (members []string, known bool) {
+	mask, err := strconv.ParseUint(string(v), 10, 64)
+	for i, label := range labels {
+		if mask>>i&1 != 0 {
+			dst = append(dst, label)
+		}
+	}
+	return dst, err == nil && mask>>len(labels) == 0
+}
+
 // AppendFloat appends the one spelling of a FLOAT or DOUBLE: the shortest that
 // reads back exactly. It always has an exponent, which makes MySQL read it as a
 // double and keep the sign of a negative zero.

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"slices"
 
 	"syncer/change"
@@ -121,7 +120,7 @@ func changedColumns(before, after change.Row) (changed uint64) {
 	for bit := uint64(1); len(after) > 0; bit <<= 1 {
 		var old, now change.Value
 		old, before = before.Next()
-		if now, after = after.Next(); bytes.Equal(old, now) && (old == nil) == (now == nil) {
+		if now, after = after.Next(); old.Equal(now) {
 			continue
 		}
 		if bit == 0 {

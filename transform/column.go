@@ -90,15 +90,12 @@ func enumLabel(labels []string) convert {
 
 func setLabels(labels []string) convert {
 	return func(v change.Value) (value, error) {
-		mask, err := strconv.ParseUint(string(v), 10, 64)
-		if err != nil || mask>>len(labels) != 0 {
+		members, known := v.AppendMembers(make([]string, 0, 8), labels)
+		if !known {
 			return value{}, errNoMember
 		}
 		var text []byte
-		for i, label := range labels {
-			if mask>>i&1 == 0 {
-				continue
-			}
+		for _, label := range members {
 			if len(text) > 0 {
 				text = append(text, ',')
 			}

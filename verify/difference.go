@@ -76,8 +76,7 @@ func describe(t Table, shape *Shape, c evidence) Difference {
 
 func (d *Difference) compare(shape *Shape, want, got []change.Value) {
 	for i, column := range shape.Columns {
-		same := (want[i] == nil) == (got[i] == nil) && string(want[i]) == string(got[i])
-		if same || slices.Contains(d.Fields, column.Name) {
+		if want[i].Equal(got[i]) || slices.Contains(d.Fields, column.Name) {
 			continue
 		}
 		d.Fields = append(d.Fields, column.Name)

@@ -87,7 +87,7 @@ func (e *Encoder) appendCanal(dst []byte, r *sink.Record, now time.Time) []byte 
 func (e *Encoder) appendChanged(dst []byte) []byte {
 	start := len(dst)
 	for i, v := range e.before {
-		if !same(v, e.row[i]) {
+		if !v.Equal(e.row[i]) {
 			dst = e.appendField(dst, i, v)
 		}
 	}

@@ -105,13 +105,7 @@ func unscaledWriter(scale int) jsonvalue.Writer {
 func setWriter(labels []string) jsonvalue.Writer {
 	var members []string
 	return func(dst []byte, v change.Value) []byte {
-		members = members[:0]
-		mask := digits(v)
-		for i, label := range labels {
-			if mask>>i&1 != 0 {
-				members = append(members, label)
-			}
-		}
+		members, _ = v.AppendMembers(members[:0], labels)
 		return jsonvalue.Name(dst, strings.Join(members, ","))
 	}
 }

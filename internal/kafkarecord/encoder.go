@@ -91,7 +91,7 @@ type column struct {
 
 // Moves reports whether an update changes the column that records are keyed by.
 func (e *Encoder) Moves(r *sink.Record) bool {
-	return r.Before != nil && r.Row != nil && !same(r.Before.Value(e.key[0]), r.Row.Value(e.key[0]))
+	return r.Before != nil && r.Row != nil && !r.Before.Value(e.key[0]).Equal(r.Row.Value(e.key[0]))
 }
 
 // Append appends the key and then the value of a record, and says where the key ends.
@@ -158,7 +158,7 @@ func (e *Encoder) appendRow(dst []byte, values []change.Value) []byte {
 func (e *Encoder) appendUpdated(dst []byte, start int) []byte {
 	first := len(dst)
 	for i, v := range e.row {
-		if same(v, e.before[i]) {
+		if v.Equal(e.before[i]) {
 			dst = append(dst, dst[start:e.ends[i]]...)
 		} else {
 			dst = e.appendField(dst, i, v)

@@ -99,14 +99,12 @@ func (c *Change) Append(dst []byte) []byte {
 	for column, before, row := uint64(0), c.Before, c.Row; len(before) > 0; column++ {
 		var was, is change.Value
 		was, before = before.Next()
-		if is, row = row.Next(); !same(was, is) {
+		if is, row = row.Next(); !was.Equal(is) {
 			dst = change.Row(binary.AppendUvarint(dst, column)).Append(was)
 		}
 	}
 	return dst
 }
-
-func same(a, b change.Value) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 // ParseChange reads a ChangeHeader, which the rows may alias. Check them with
 // Definition.Fits before using them.

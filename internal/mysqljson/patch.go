@@ -3,10 +3,11 @@ package mysqljson
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+
+	"syncer/change"
 )
 
 // The operations of a partial update.
@@ -62,23 +63,13 @@ func nextEdit(diffs []byte) (e edit, rest []byte, err error) {
 
 // nextField splits off a string that follows its length in the protocol's encoding.
 func nextField(data []byte) (field, rest []byte, err error) {
-	if len(data) == 0 {
+	if change.Row(data).StartsWhole() {
+		field, rest = change.Row(data).Next()
+	}
+	if field == nil {
 		return nil, nil, errDiff
 	}
-	n, data := uint64(data[0]), data[1:]
-	if n > 250 {
-		width := map[uint64]int{0xfc: 2, 0xfd: 3, 0xfe: 8}[n]
-		if width == 0 || len(data) < width {
-			return nil, nil, errDiff
-		}
-		var length [8]byte
-		copy(length[:], data[:width])
-		n, data = binary.LittleEndian.Uint64(length[:]), data[width:]
-	}
-	if n > uint64(len(data)) {
-		return nil, nil, errDiff
-	}
-	return data[:n], data[n:], nil
+	return field, rest, nil
 }
 
 func (e edit) apply(n *node) error {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"math/bits"
 	"strconv"
 
 	"syncer/change"
@@ -142,16 +141,18 @@ func floatWriter(size int) jsonvalue.Writer {
 }
 
 func setWriter(labels []string) jsonvalue.Writer {
+	var members []string
 	return func(dst []byte, v change.Value) []byte {
-		mask, _ := strconv.ParseUint(string(v), 10, 64)
-		if bits.Len64(mask) > len(labels) {
+		var known bool
+		if members, known = v.AppendMembers(members[:0], labels); !known {
 			return nil
 		}
-		for dst = append(dst, '['); mask != 0; {
-			dst = jsonvalue.Name(dst, labels[bits.TrailingZeros64(mask)])
-			if mask &= mask - 1; mask != 0 {
+		dst = append(dst, '[')
+		for i, label := range members {
+			if i > 0 {
 				dst = append(dst, ',')
 			}
+			dst = jsonvalue.Name(dst, label)
 		}
 		return append(dst, ']')
 	}
