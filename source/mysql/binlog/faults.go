@@ -29,7 +29,7 @@ func (p *parser) problem(what, fix string) fault.Problem {
 
 func (p *parser) tableProblem(t *table, what, fix string) fault.Problem {
 	problem := p.problem(what, fix)
-	problem.Where += ", table " + t.Place.String()
+	problem.Where += ", table " + t.String()
 	return problem
 }
 
