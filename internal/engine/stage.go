@@ -25,9 +25,10 @@ type move struct {
 	place.Placed
 }
 
+// reset keeps the room that a chunk needs, but not that of a larger transaction.
 func (s *stage) reset() {
 	const keep = 4 << 20
-	if cap(s.scratch) > keep || cap(s.moves) > keep/128 {
+	if cap(s.scratch) > keep || cap(s.moves) > 2*chunkRows {
 		*s = stage{}
 	}
 	s.moves, s.scratch = s.moves[:0], s.scratch[:0]

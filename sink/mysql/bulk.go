@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// A prepared INSERT has at most this many values, and about this many bytes.
-	bulkValues = 2048
+	// A prepared INSERT has at most this many values, and about this many bytes. The
+	// server walks its values several times, and more would not stay in a core's cache.
+	bulkValues = 1024
 	bulkBytes  = 256 << 10
 	// bulkRuns is how many runs repay the preparing of a statement.
 	bulkRuns = 4

@@ -128,7 +128,7 @@ func (c *commit) decide(g *sink.Group, w *writer, writes []*sink.Write, found ma
 			}
 		}
 		// An upsert is no slower for the row that it meets, but a plain INSERT is refused.
-		plainInsert := write.Inserts() && (write.Rule != sink.Blind || w.hasSecondaryUnique)
+		plainInsert := write.Inserts() && !w.mayOverwrite(write)
 		c.surprised = c.surprised || plainInsert && there
 		if write.Rule != sink.Blind && !f.write {
 			continue

@@ -15,15 +15,14 @@ import (
 )
 
 const (
-	// storeLoaders is how many connections load a store's copy, which is about what
-	// one reader of the source can feed. A lane has at most maxLoaders of them.
-	storeLoaders = 8
-	maxLoaders   = 4
+	// maxLoaders is how many connections load the copy of a store with one database.
+	maxLoaders = 4
 	// loadBytes is the least share of rows that repays a transaction of its own.
 	loadBytes = 128 << 10
 )
 
-// loadersPerLane divides storeLoaders among the databases that have shards.
+// loadersPerLane gives a store with few databases at least maxLoaders connections in all.
+// More would divide a batch into smaller transactions, which cost the server more for each row.
 func loadersPerLane(shards map[string][]route.Shard) int {
 	databases := 1
 	for _, some := range shards {
@@ -31,7 +30,10 @@ func loadersPerLane(shards map[string][]route.Shard) int {
 			databases = max(databases, shard.Database+1)
 		}
 	}
-	return min(storeLoaders/databases, maxLoaders)
+	if databases > maxLoaders {
+		return 0
+	}
+	return max(2, maxLoaders/databases)
 }
 
 // sideLock names the user lock of an epoch's nth loader.
@@ -53,9 +55,10 @@ func (k laneKey) evict(ctx context.Context, conn *mysqlconn.Conn, epoch uint64) 
 type loader struct {
 	*session
 	lock string
-	// wary says that a row has stood in the way of one of its INSERTs. Under a live writer
-	// most chunks have rows that the stream brought earlier, so it looks first from then on.
-	wary bool
+	// metRow says that a row has stood in the way of one of its plain INSERTs, which are
+	// the cheapest. Under a live writer most chunks have rows that the stream brought
+	// earlier, so from then on it overwrites, or else looks first.
+	metRow bool
 }
 
 // load commits a batch's copied rows ahead of it, over several connections at once,
@@ -88,8 +91,8 @@ func (l *Lane) loadShare(ctx context.Context, n int, share []part) (left []part,
 	loader := l.loaders[n]
 	left, err = l.tryShare(ctx, loader, share)
 	switch {
-	case mysqlconn.Code(err) == errDuplicate && !loader.wary:
-		loader.wary = true
+	case mysqlconn.Code(err) == errDuplicate && !loader.metRow:
+		loader.metRow = true
 		if err := loader.end(ctx, "ROLLBACK"); err != nil {
 			return nil, err
 		}
@@ -109,9 +112,9 @@ func (l *Lane) tryShare(ctx context.Context, loader *loader, share []part) (left
 	defer s.release()
 	s.sql = loopguard.AppendSideMarker(s.sql, l.row, l.epoch, l.number, loader.lock)
 	for _, p := range share {
-		upsert := p.writes[0].Rule == sink.Blind && !p.hasSecondaryUnique
+		upsert := loader.metRow && p.mayOverwrite(p.writes[0])
 		vacant := p.writes
-		if !upsert && loader.wary {
+		if loader.metRow && !upsert {
 			if vacant, p.writes, err = s.sift(ctx, p); err != nil {
 				return nil, err
 			}

@@ -187,6 +187,20 @@ func TestLoadersLeaveTheLaneOnlyTheRowsThatAreThere(t *testing.T) {
 	wantCopied(t, db, chunkRows)
 }
 
+func TestLoadersOverwriteRowsThatNoUniqueKeyProtects(t *testing.T) {
+	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
+	db.Exec(t, "INSERT INTO items VALUES (5, 'n5'), (20000, 'old'), (59999, 'stale')")
+	lane, _ := mustClaim(t, db, 1)
+	parts, err := lane.partsOf(t.Context(), chunkOfItems())
+	if err == nil {
+		parts, err = lane.load(t.Context(), parts)
+	}
+	if err != nil || len(parts) != 0 {
+		t.Fatalf("%d parts are left to the lane, with error %v", len(parts), err)
+	}
+	wantCopied(t, db, chunkRows)
+}
+
 func TestCopyNeedsNeitherSpareConnectionsNorPreparedStatements(t *testing.T) {
 	db := newLoadTarget(t, mysqltest.Own(t, testbed.Options{Flags: []string{"--max-prepared-stmt-count=0"}}), "")
 	db.Exec(t, "CREATE USER few WITH MAX_USER_CONNECTIONS 3", "GRANT ALL ON *.* TO few")

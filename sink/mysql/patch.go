@@ -33,11 +33,11 @@ func (c *commit) patch(ctx context.Context, w *writer, writes []*sink.Write, fou
 	if len(writes) < patchRows || c.careful {
 		return writes, nil
 	}
-	allowed, columns := w.patchable()
+	columns := w.mustPatch
 	var patches []*sink.Write
 	for _, write := range writes {
 		follows := write.Rule == sink.Blind || write.Rule == sink.Guarded && found[write].write
-		if follows && write.Changed != 0 && write.Changed&^allowed == 0 && len(write.Row) <= patchRowBytes {
+		if follows && write.Changed != 0 && write.Changed&^w.mayPatch == 0 && len(write.Row) <= patchRowBytes {
 			patches, columns = append(patches, write), columns|write.Changed
 		} else {
 			others = append(others, write)

@@ -34,6 +34,8 @@ type writer struct {
 	// needs laxHint or a literal.
 	peculiar                             int
 	into, onDuplicate, del, placeholders string
+	// mayPatch and mustPatch have a bit for each column, as patchable gives them.
+	mayPatch, mustPatch uint64
 }
 
 func (l *Lane) writer(ctx context.Context, to sink.Destination) (*writer, error) {
@@ -80,7 +82,13 @@ func newWriter(source mysqlrow.Source, def *schema.Table) *writer {
 	w.onDuplicate = "ON DUPLICATE KEY UPDATE " + strings.Join(assignments, ",")
 	w.del = "DELETE FROM " + table + " WHERE "
 	w.values, w.placeholders = len(names), placeholdersOf(w)
+	w.mayPatch, w.mustPatch = w.patchable()
 	return w
+}
+
+// mayOverwrite reports whether an upsert can make a write whatever row it meets.
+func (w *writer) mayOverwrite(write *sink.Write) bool {
+	return write.Rule == sink.Blind && !w.hasSecondaryUnique
 }
 
 func (w *writer) appendDelete(sql []byte, keys []change.Row) []byte {
