@@ -3,7 +3,9 @@
 package ends
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"slices"
 
 	"syncer/internal/config"
@@ -143,7 +145,7 @@ func (c *connection) connectTargets(ctx context.Context) error {
 	for _, table := range c.pipeline.Tables {
 		shards[table.Name] = c.pipeline.Shards(c.pipeline.To, table)
 	}
-	set := new(tables.Set)
+	set, gates := new(tables.Set), map[*sql.DB]*mysqlsink.Gate{}
 	for _, db := range c.pipeline.To.MySQL {
 		endpoint, err := db.Endpoint.Resolve(ctx)
 		if err != nil {
@@ -151,8 +153,9 @@ func (c *connection) connectTargets(ctx context.Context) error {
 		}
 		server := c.server(endpoint)
 		c.watchReplicas(db)
+		gates[server.Pool] = cmp.Or(gates[server.Pool], mysqlsink.NewGate())
 		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Name: c.pipeline.LaneName(c.pipeline.To),
-			Endpoint: endpoint, Pool: server.Pool, Shards: shards})
+			Endpoint: endpoint, Pool: server.Pool, Gate: gates[server.Pool], Shards: shards})
 		c.closers = append(c.closers, lane.Close)
 		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
 		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables,

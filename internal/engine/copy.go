@@ -19,7 +19,7 @@ const (
 	chunkAim = chunkBytes * 3 / 4
 	// copyRoom is how full the lanes may be for a chunk to enter. Larger commits cost
 	// the target less, but live changes queue behind them.
-	copyRoom = 24 << 20
+	copyRoom = 32 << 20
 )
 
 // copyFrom copies the rows that one source server held when each table began.

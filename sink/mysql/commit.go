@@ -44,6 +44,11 @@ func (l *Lane) Commit(ctx context.Context, batch *sink.Batch) (sink.Receipt, err
 // commit first tries the batch in as few round trips as it can; if the server
 // refuses a statement, it starts over with care.
 func (l *Lane) commit(ctx context.Context, batch *sink.Batch) (*commit, error) {
+	leave, err := l.gate.enter(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	parts, err := l.partsOf(ctx, batch)
 	if err == nil {
 		parts, err = l.load(ctx, parts)

@@ -25,6 +25,7 @@ type Config struct {
 	Name     string             // that its state is stored under, if not the pipeline's
 	Endpoint mysqlconn.Endpoint // names the database
 	Pool     *sql.DB            // on the same server
+	Gate     *Gate              // shared with the pipeline's other lanes to that server, if any
 	// Shards gives each table's shards in the whole store.
 	Shards map[string][]route.Shard
 }
@@ -34,6 +35,7 @@ type Lane struct {
 	pipeline, database string
 	endpoint           mysqlconn.Endpoint
 	pool               *sql.DB
+	gate               *Gate
 	shards             map[string][]route.Shard
 	laneKey
 
@@ -69,7 +71,7 @@ func (k laneKey) lockPrefix() string {
 func NewLane(cfg Config) *Lane {
 	return &Lane{
 		pipeline: cfg.Pipeline, database: cfg.Endpoint.Database(), endpoint: cfg.Endpoint, pool: cfg.Pool, shards: cfg.Shards,
-		laneKey: newLaneKey(cmp.Or(cfg.Name, cfg.Pipeline), cfg.Endpoint.Database()),
+		gate: cmp.Or(cfg.Gate, NewGate()), laneKey: newLaneKey(cmp.Or(cfg.Name, cfg.Pipeline), cfg.Endpoint.Database()),
 		writers: map[sink.Destination]*writer{}, hangUp: func() {}, loaders: make([]*loader, loadersPerLane(cfg.Shards)),
 	}
 }

@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// createSessions is for each of one or two databases. More than databasesAtOnce in
+	// all only contend for a server's dictionary.
 	createSessions = 4
 	// deferFromRows is the size of a shard from which an ALTER costs less than keeping
 	// its indexes up during the copy.
@@ -24,15 +26,16 @@ const (
 // indexes that BuildIndexes adds later.
 func (s *Set) Create(ctx context.Context, shards []route.Shard, def *schema.Table, rows int64) error {
 	deferred := rows >= deferFromRows*int64(len(shards))
+	sessions := max(1, min(createSessions, databasesAtOnce/len(s.Databases)))
 	return s.eachDatabase(ctx, shards, func(ctx context.Context, d Database, tables []string) error {
-		if err := d.create(ctx, tables, def, deferred); err != nil {
+		if err := d.create(ctx, tables, def, deferred, sessions); err != nil {
 			return fmt.Errorf("create the tables for %s in database %s: %w", def.Name, d.Name, err)
 		}
 		return nil
 	})
 }
 
-func (d Database) create(ctx context.Context, tables []string, def *schema.Table, deferred bool) error {
+func (d Database) create(ctx context.Context, tables []string, def *schema.Table, deferred bool, sessions int) error {
 	existing, err := d.names(ctx, "SHOW TABLES FROM "+mysqlconn.QuoteName(d.Name))
 	if mysqlconn.Code(err) == errNoDatabase {
 		err = d.with(ctx, func(s *session) error {
@@ -52,7 +55,7 @@ func (d Database) create(ctx context.Context, tables []string, def *schema.Table
 		}
 		def = def.Bare()
 	}
-	return d.eachTable(ctx, missing, createSessions, func(ctx context.Context, s *session, table string) error {
+	return d.eachTable(ctx, missing, sessions, func(ctx context.Context, s *session, table string) error {
 		return s.execIn(ctx, statement.Session{}.ForSteps(), "CREATE TABLE IF NOT EXISTS "+s.quote(table)+" "+def.Shard(table).Body())
 	})
 }
