@@ -162,30 +162,3 @@ func (f *Flow) rest(ctx context.Context, job string, rows int, hangUp func()) er
 		say(job + " is resting: " + reason)
 	})
 }
-
-// estimate adds the guessed sizes of a server's shards to the tables still to be read.
-func (f *Flow) estimate(ctx context.Context, s *stream) error {
-	var places []source.Place
-	for _, t := range f.tables {
-		if c := t.copies[s]; c != nil && !c.Done {
-			for _, o := range t.originsOn(s) {
-				places = append(places, o.Place)
-			}
-		}
-	}
-	sizes, err := s.Estimate(ctx, places)
-	if err != nil {
-		return err
-	}
-	f.do(func() {
-		for _, t := range f.tables {
-			if c := t.copies[s]; c != nil && c.Done {
-				t.estimate += c.Rows
-			}
-			for _, o := range t.originsOn(s) {
-				t.estimate += sizes[o.Place]
-			}
-		}
-	})
-	return nil
-}

@@ -10,7 +10,6 @@ import (
 	"syncer/change"
 	"syncer/internal/engine/view"
 	"syncer/sink"
-	"syncer/source"
 	"syncer/verify"
 )
 
@@ -47,20 +46,12 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 		}
 	}
 	for _, s := range f.streams {
-		var places []source.Place
-		for _, t := range f.tables {
-			for _, o := range t.originsOn(s) {
-				places = append(places, o.Place)
-			}
-		}
-		sizes, err := s.Estimate(ctx, places)
+		sizes, err := s.sizes(ctx, f.tables)
 		if err != nil {
 			return nil, err
 		}
 		for i, t := range f.tables {
-			for _, o := range t.originsOn(s) {
-				tables[i].Estimate += sizes[o.Place]
-			}
+			tables[i].Estimate += sizes[t]
 		}
 	}
 	return tables, nil
