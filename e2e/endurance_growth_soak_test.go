@@ -36,7 +36,7 @@ func (g gauges) read(t *testing.T, d *deployment) {
 	g.note("goroutines", 10, m.sum(t, "go_goroutines"))
 	g.note("open files and sockets", 10, m.sum(t, "process_open_fds"))
 	g.note("resident MB", 20, m.sum(t, "process_resident_memory_bytes")/megabyte)
-	g.note("live heap MB", 2, liveHeap(t, d.veteran)/megabyte)
+	g.note("live heap MB", 4, liveHeap(t, d.veteran)/megabyte) // Buffers keep the size of their last backlog.
 
 	var largest int64
 	for _, member := range d.members {
