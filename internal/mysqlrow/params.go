@@ -16,6 +16,9 @@ func Placeholder(c *change.Column) string {
 		// The server would give a bare parameter the column's type, and take a number for a label.
 		return "CAST(? AS UNSIGNED)"
 	}
+	if c.Kind == change.JSON {
+		return "CONVERT(? USING utf8mb4)" // A binary client's string is no document.
+	}
 	return "?"
 }
 

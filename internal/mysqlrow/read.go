@@ -69,6 +69,9 @@ func scanText(ctx context.Context, conn Querier, src Source, order keyOrder, r R
 	for ask := min(sampleRows, limit+1); ; ask = min(limit-len(rows), (maxBytes-size)/(size/len(rows))) + 1 {
 		sql := order.appendRange(src.appendSelect(nil), r.After, r.Through)
 		before := len(rows)
+		if r.Limit > 0 {
+			rows = slices.Grow(rows, ask)
+		}
 		err := conn.Query(ctx, fmt.Appendf(sql, " LIMIT %d", ask), func(wire change.Row) error {
 			more = more || len(rows) == limit || len(rows) > 0 && size+len(wire) > maxBytes
 			if !more {

@@ -201,6 +201,27 @@ func TestLoadersOverwriteRowsThatNoUniqueKeyProtects(t *testing.T) {
 	wantCopied(t, db, chunkRows)
 }
 
+func TestNamesAndDocumentsBeyondASCII(t *testing.T) {
+	db := mysqltest.NewDB(t, mysqltest.Shared(t, 0))
+	db.Exec(t, "CREATE TABLE items (id INT PRIMARY KEY, `größe 表\\` VARCHAR(8) CHARACTER SET utf8mb4, doc JSON)")
+	def, err := mysqlschema.Describe(t.Context(), db.DB, db.Name, "items")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lane, _ := mustClaim(t, db, 1)
+	b, shape := new(sink.Batch), def.Shape("items")
+	const rows = 101 // Some go as parameters, and the last few as text.
+	for id := range rows {
+		key, row := item(id, "é'\\😀")
+		b.Group(sink.Destination{Table: shape}).Put(key, row.Append([]byte(`["`+strings.Repeat("é😀", 12_000)+`"]`)))
+	}
+	mustCommit(t, lane, b)
+	right := db.Value(t, "SELECT COUNT(*) FROM items WHERE HEX(`größe 表\\`) = 'C3A9275CF09F9880' AND HEX(doc->>'$[0]') = REPEAT('C3A9F09F9880', 12000)")
+	if right != strconv.Itoa(rows) || len(lane.prepared) == 0 {
+		t.Errorf("%s of %d rows are right, after %d prepared statements", right, rows, len(lane.prepared))
+	}
+}
+
 func TestCopyNeedsNeitherSpareConnectionsNorPreparedStatements(t *testing.T) {
 	db := newLoadTarget(t, mysqltest.Own(t, testbed.Options{Flags: []string{"--max-prepared-stmt-count=0"}}), "")
 	db.Exec(t, "CREATE USER few WITH MAX_USER_CONNECTIONS 3", "GRANT ALL ON *.* TO few")

@@ -26,9 +26,10 @@ func openSession(ctx, life context.Context, endpoint mysqlconn.Endpoint, lock st
 		return nil, err
 	}
 	// READ COMMITTED spares the writes gap locks. Foreign keys span shards, and a
-	// batch does not keep the order of parents and children.
-	_, err = conn.Exec(ctx, fmt.Appendf(nil, "SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, %s=1;DO GET_LOCK('%s', 0)",
-		loopguard.LaneVariable, lock))
+	// batch does not keep the order of parents and children. The server takes a binary
+	// client's names and literals for UTF-8 all the same, but passes over them faster.
+	_, err = conn.Exec(ctx, fmt.Appendf(nil, "SET SESSION transaction_isolation='READ-COMMITTED', foreign_key_checks=0, character_set_client=binary,"+
+		" %s=1;DO GET_LOCK('%s', 0)", loopguard.LaneVariable, lock))
 	if err != nil {
 		conn.Close()
 		return nil, err
