@@ -108,8 +108,16 @@ func (r Record) finish(report Report) Record {
 	if report.Cursor = (Cursor{}); report.Slot != Ordered {
 		report.Differences = []Difference{} // Open has those that matter.
 	}
-	r.Finished, r.Running = with(r.Finished, report.Slot, report), maps.Clone(r.Running)
+	r.Running = maps.Clone(r.Running)
 	delete(r.Running, report.Slot)
+	// Invariant: a pass finishes after the start of all that were under way when its end was
+	// recorded, whatever the clocks said. They began without its differences; see revisited.
+	for _, other := range r.Running {
+		if !report.FinishedAt.After(other.StartedAt) {
+			report.FinishedAt = other.StartedAt.Add(time.Nanosecond)
+		}
+	}
+	r.Finished = with(r.Finished, report.Slot, report)
 	return r
 }
 

@@ -27,6 +27,19 @@ func TestPartialPassClearsOnlyWhatItLookedAt(t *testing.T) {
 	}
 }
 
+func TestPassThatBeginsBeforeAnEndIsRecordedClearsNothing(t *testing.T) {
+	for _, began := range []int{3, 4} {
+		failed := NewReport("failed", Ordered, fullPass, minute(0))
+		other := NewReport("other", Slot(Recent), Request{Mode: Recent}, minute(began))
+		r := Record{}.Begin(failed).Begin(other)
+		finding(1, 1, 2)(&failed)
+		failed.Error, failed.FinishedAt, other.FinishedAt = "the target is gone", minute(3), minute(5)
+		if r = r.Advance(failed, minute(3)).Advance(other, minute(5)); len(r.Open) != 1 {
+			t.Errorf("a pass that began in minute %d clears a row that it was never told of", began)
+		}
+	}
+}
+
 func TestDifferencesPushedOffTheListStillCount(t *testing.T) {
 	full := NewReport("full", Ordered, fullPass, minute(0))
 	r := Record{}.Begin(full).ran(Slot(Recent), Recent, 1, 3, finding(0, 7, 2))
