@@ -39,12 +39,13 @@ func TestVersions(t *testing.T) {
 	}
 }
 
-// fixture is a database, and the product's own connection to its server.
+// fixture is a database, and the product's own connections to its server.
 type fixture struct {
 	*mysqltest.DB
 	t        *testing.T
 	endpoint mysqlconn.Endpoint
 	conn     *mysqlconn.Conn
+	lane     *mysqlconn.Conn // a binary client, as the sink's sessions are
 	start    position.Set
 }
 
@@ -63,6 +64,9 @@ func newFixture(t *testing.T, server *testbed.MySQL) *fixture {
 	f.endpoint = must(mysqlconn.ParseEndpoint(f.DSN, mysqlconn.Options{}))(t)
 	f.conn = must(f.endpoint.Dial(t.Context()))(t)
 	t.Cleanup(f.conn.Close)
+	f.lane = must(f.endpoint.Dial(t.Context()))(t)
+	t.Cleanup(f.lane.Close)
+	must(f.lane.Exec(t.Context(), []byte("SET character_set_client=binary")))(t)
 	f.start = must(position.Parse(f.Value(t, "SELECT @@gtid_executed")))(t)
 	return f
 }
@@ -142,7 +146,7 @@ func (f *fixture) insert(src mysqlrow.Source, rows []change.Row) error {
 			continue
 		}
 		sql := fmt.Appendf(nil, "INSERT %s INTO %s VALUES %s", hint, src, bytes.Join(tuples[lax], []byte(",")))
-		if _, err := f.conn.Exec(f.t.Context(), sql); err != nil {
+		if _, err := f.lane.Exec(f.t.Context(), sql); err != nil {
 			return err
 		}
 	}
@@ -155,10 +159,10 @@ func (f *fixture) insertPrepared(src mysqlrow.Source, rows []change.Row) error {
 	for i := range src.Shape.Columns {
 		marks = append(marks, mysqlrow.Placeholder(&src.Shape.Columns[i]))
 	}
-	statement := must(f.conn.Prepare(f.t.Context(), fmt.Appendf(nil, "INSERT INTO %s VALUES (%s)", src, strings.Join(marks, ","))))(f.t)
+	statement := must(f.lane.Prepare(f.t.Context(), fmt.Appendf(nil, "INSERT INTO %s VALUES (%s)", src, strings.Join(marks, ","))))(f.t)
 	var literal []change.Row
 	var params mysqlrow.Params
-	err := f.conn.Execute(f.t.Context(), statement, func(yield func([]byte) bool) {
+	err := f.lane.Execute(f.t.Context(), statement, func(yield func([]byte) bool) {
 		for _, row := range rows {
 			params.Reset(len(marks))
 			needed := false
@@ -173,7 +177,7 @@ func (f *fixture) insertPrepared(src mysqlrow.Source, rows []change.Row) error {
 			}
 		}
 	})
-	return errors.Join(err, f.conn.Forget(statement), f.insert(src, literal))
+	return errors.Join(err, f.lane.Forget(statement), f.insert(src, literal))
 }
 
 // wantLaw checks that SELECT and binlog spell the table's rows alike, and that

@@ -84,7 +84,7 @@ func (f *fixture) wantKeysWork(chunk int) {
 	}
 	// In a strict session, a DELETE fails on what a SELECT only warns of.
 	sql := mysqlrow.AppendKeyMatch([]byte("DELETE FROM "+src.String()+" WHERE "), src.Shape, someKeys)
-	if got := must(f.conn.Exec(t.Context(), sql))(t)[0].Affected; int(got) != len(someKeys) {
+	if got := must(f.lane.Exec(t.Context(), sql))(t)[0].Affected; int(got) != len(someKeys) {
 		t.Fatalf("%d keys deleted %d rows", len(someKeys), got)
 	}
 }
