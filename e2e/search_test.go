@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -108,6 +110,11 @@ func TestSearchIgnoresWhatAThawedLeaderHadInFlight(t *testing.T) {
 			first.Do(func() { held = true })
 		}
 		if held {
+			// A leader that froze in mid-request would never send the rest.
+			body, err := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); err != nil {
+				t.Error(err)
+			}
 			close(caught)
 			<-release
 			defer close(landed)
