@@ -55,6 +55,7 @@ func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 		if err := f.when(ctx, l.due, func() { batch = f.seal(l) }); err != nil {
 			return err
 		}
+		next := time.Now().Add(commitSpacing)
 		receipt, err := l.Commit(ctx, batch)
 		if err != nil {
 			return err
@@ -72,7 +73,19 @@ func (f *Flow) commitBatches(ctx context.Context, l *lane) error {
 		if err != nil {
 			return err
 		}
+		f.linger(ctx, l, next)
 	}
+}
+
+// commitSpacing is the least time between the beginnings of a lane's commits. Back to
+// back, tiny ones keep the target so busy with flushing that changes reach it later.
+const commitSpacing = 5 * time.Millisecond
+
+// linger lets the open batch grow until a given time, unless someone waits for it.
+func (f *Flow) linger(ctx context.Context, l *lane, until time.Time) {
+	ctx, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
+	_ = f.when(ctx, func() bool { return l.urgent }, nil)
 }
 
 // seal closes the open batch at the streams' present positions.
