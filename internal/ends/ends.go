@@ -10,6 +10,7 @@ import (
 
 	"syncer/internal/config"
 	"syncer/internal/engine"
+	"syncer/internal/engine/lane"
 	"syncer/internal/mysqlconn"
 	"syncer/route"
 	mysqlsink "syncer/sink/mysql"
@@ -154,11 +155,11 @@ func (c *connection) connectTargets(ctx context.Context) error {
 		server := c.server(endpoint)
 		c.watchReplicas(db)
 		gates[server.Pool] = cmp.Or(gates[server.Pool], mysqlsink.NewGate())
-		lane := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Name: c.pipeline.LaneName(c.pipeline.To),
+		l := mysqlsink.NewLane(mysqlsink.Config{Pipeline: c.pipeline.Name, Name: c.pipeline.LaneName(c.pipeline.To),
 			Endpoint: endpoint, Pool: server.Pool, Gate: gates[server.Pool], Shards: shards})
-		c.closers = append(c.closers, lane.Close)
+		c.closers = append(c.closers, l.Close)
 		set.Databases = append(set.Databases, tables.Database{Name: endpoint.Database(), Pool: server.Pool})
-		c.ends.Targets = append(c.ends.Targets, engine.Target{Lane: lane, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: lane.Tables,
+		c.ends.Targets = append(c.ends.Targets, lane.Target{Lane: l, Name: db.Name, Database: endpoint.Database(), Open: server.Open, Tables: l.Tables,
 			ReadWith: slices.IndexFunc(set.Databases, func(d tables.Database) bool { return d.Pool == server.Pool })})
 	}
 	c.ends.Tables = set

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"syncer/internal/ddl"
-	"syncer/internal/engine"
+	"syncer/internal/engine/lane"
 	"syncer/sink/kafka"
 	"syncer/sink/ledger"
 	"syncer/sink/mysql/tables"
@@ -22,7 +22,7 @@ func (c *connection) connectTopics(ctx context.Context) error {
 		return err
 	}
 	c.closers = append(c.closers, s.Close)
-	c.ends.Targets = []engine.Target{{Lane: c.ledgerLane(s), Name: p.To.Name, Unfolded: true, Mirror: s.Mirror(), Tables: s.Existing}}
+	c.ends.Targets = []lane.Target{{Lane: c.ledgerLane(s), Name: p.To.Name, Unfolded: true, Mirror: s.Mirror(), Tables: s.Existing}}
 	c.ends.Tables = struct {
 		*kafka.Sink
 		ddl.Trials
@@ -32,9 +32,9 @@ func (c *connection) connectTopics(ctx context.Context) error {
 
 // ledgerLane returns the only lane of a store that has no transactions.
 func (c *connection) ledgerLane(w ledger.Writer) *ledger.Lane {
-	lane := ledger.NewLane(ledger.Config{Pipeline: c.pipeline.Name, Writer: w, Books: c.cfg.Books, DeadLetters: c.pipeline.DeadLetters, Log: c.cfg.Log})
-	c.closers = append(c.closers, lane.Close)
-	return lane
+	l := ledger.NewLane(ledger.Config{Pipeline: c.pipeline.Name, Writer: w, Books: c.cfg.Books, DeadLetters: c.pipeline.DeadLetters, Log: c.cfg.Log})
+	c.closers = append(c.closers, l.Close)
+	return l
 }
 
 // originTrials tries DDL in the first database of the origin, which is the first server to be connected.

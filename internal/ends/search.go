@@ -3,6 +3,7 @@ package ends
 import (
 	"syncer/internal/ddl"
 	"syncer/internal/engine"
+	"syncer/internal/engine/lane"
 	"syncer/internal/searchspec"
 	"syncer/sink/elastic"
 )
@@ -18,7 +19,7 @@ func (c *connection) connectIndexes() error {
 		return err
 	}
 	c.closers = append(c.closers, s.Close)
-	c.ends.Targets = []engine.Target{{Lane: c.ledgerLane(s), Name: p.To.Name, Mirror: s, Tables: s.Existing}}
+	c.ends.Targets = []lane.Target{{Lane: c.ledgerLane(s), Name: p.To.Name, Mirror: s, Tables: s.Existing}}
 	c.ends.Tables = indexes{s, c.originTrials()}
 	return nil
 }

@@ -24,10 +24,10 @@ func (f *Flow) requireEmpty(ctx context.Context, t *table, memories []notes.Memo
 	var readers source.Readers
 	defer readers.Close()
 	for i, shard := range t.shards {
-		if m := memories[shard.Database]; m.Note != nil || !m.Tables[shard.Table] || f.lanes[shard.Database].Open == nil {
+		if m := memories[shard.Database]; m.Note != nil || !m.Tables[shard.Table] || f.lanes.All[shard.Database].Open == nil {
 			continue
 		}
-		reader, err := readers.Get(ctx, &f.lanes[shard.Database].Open)
+		reader, err := readers.Get(ctx, &f.lanes.All[shard.Database].Open)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (f *Flow) beginTables(ctx context.Context, tables []*table) (position.Check
 		return nil, err
 	}
 	for i, t := range tables {
-		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes[0].Open == nil
+		sweep := t.note.Schema != nil || f.cfg.Pipeline.DualWrite || f.lanes.All[0].Open == nil
 		t.note = notes.Table{Begun: f.epoch, Since: since, Unasked: t.note.Unasked, Recopy: f.cfg.Orders.Recopy[t.name],
 			Schema: records[i], Layout: t.layoutPrint, Transform: t.transform.Fingerprint(), Indexes: t.ddl.Indexing.Fingerprint()}
 		t.sweep.Done = !sweep
@@ -160,7 +160,7 @@ func (f *Flow) createTables(ctx context.Context, begun []*table) error {
 	say := f.speaker("create")
 	for _, t := range f.tables {
 		// A topic's readers must learn of a new copy, even if the attempt that began it died here.
-		unannounced := f.lanes[0].Unfolded && !t.sweep.Done && t.sweep.Rows == 0
+		unannounced := f.lanes.Unfolded() && !t.sweep.Done && t.sweep.Rows == 0
 		if !unannounced && !slices.Contains(begun, t) {
 			continue
 		}

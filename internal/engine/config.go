@@ -12,6 +12,7 @@ import (
 	"log/slog"
 
 	"syncer/internal/config"
+	"syncer/internal/engine/lane"
 	"syncer/sink/ledger"
 	"syncer/verify"
 )
@@ -42,7 +43,7 @@ type Config struct {
 	Log      *slog.Logger
 	Counters *Counters
 	// Budget, unless it is nil, is shared with other flows.
-	Budget *Budget
+	Budget *lane.Budget
 	// Changes, unless it is nil, is told the keys that are written once the copy is done.
 	Changes *verify.Changes
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"syncer/change"
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/notes"
 	"syncer/internal/engine/place"
 	"syncer/sink"
@@ -148,7 +149,7 @@ func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touc
 			return p.Misfit(row, "in "+o.String(), err)
 		}
 	}
-	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane, int) bool { return true })
+	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane.Lane, int) bool { return true })
 	return nil
 }
 

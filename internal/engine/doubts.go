@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"syncer/internal/engine/lag"
+	"syncer/internal/engine/lane"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 	"syncer/sink"
@@ -21,41 +21,14 @@ const (
 	retryPause     = time.Second
 )
 
-// noteDoubts accounts for a commit that settled some doubts and raised others.
-func (f *Flow) noteDoubts(l *lane, settles uint64, receipt sink.Receipt) error {
-	if settles > 0 {
-		l.settled, l.doubtedAt = settles, time.Time{}
-	}
-	if len(receipt.Doubts) > 0 {
-		l.lastDoubt = receipt.Number
-	}
-	if l.lastDoubt > l.settled {
-		l.doubtedAt = lag.Earliest(l.doubtedAt, time.Now())
-	}
-	for _, d := range receipt.Doubts {
-		if d.Rival == "" {
-			continue
-		}
-		l.lastRetry = receipt.Number
-		// While the sweep runs, the row in the way may be one that it has yet to reach.
-		if d.Tries%refusalsToStop == 0 && f.table(d.Table).sweep.Done {
-			return fault.Problem{Where: "table " + d.Table, What: d.Rival,
-				Fix: fmt.Sprintf("change or delete one of the two rows where it is written, then `syncer resume %s`", f.cfg.Pipeline.Name)}
-		}
-	}
-	return nil
-}
-
-func (l *lane) inDoubt() bool { return l.lastDoubt > l.settled }
-
 // repairDoubts works off the doubts that the lanes have stored.
 func (f *Flow) repairDoubts(ctx context.Context) error {
 	r := repairer{flow: f}
 	defer r.readers.Close()
 	for {
-		var lanes []*lane
-		err := f.when(ctx, func() bool { return slices.ContainsFunc(f.lanes, (*lane).inDoubt) }, func() {
-			lanes = slices.DeleteFunc(slices.Clone(f.lanes), func(l *lane) bool { return !l.inDoubt() })
+		var lanes []*lane.Lane
+		err := f.when(ctx, func() bool { return slices.ContainsFunc(f.lanes.All, (*lane.Lane).InDoubt) }, func() {
+			lanes = slices.DeleteFunc(slices.Clone(f.lanes.All), func(l *lane.Lane) bool { return !l.InDoubt() })
 		})
 		if err == nil {
 			err = f.repairRound(ctx, &r, lanes)
@@ -66,7 +39,7 @@ func (f *Flow) repairDoubts(ctx context.Context) error {
 	}
 }
 
-func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) error {
+func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane.Lane) error {
 	byTable := map[string][]sink.Doubt{}
 	through := make([]uint64, len(lanes))
 	var pause time.Duration
@@ -102,30 +75,18 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane) erro
 	// The repairs are in the open batch or an earlier one, so no doubt goes before its repair.
 	f.do(func() {
 		for i, l := range lanes {
-			l.open.Settles = through[i]
+			l.Batch().Settles = through[i]
 		}
 		f.markStale(whole)
 	})
 	if len(whole) > 0 {
 		return f.copyAgain(ctx, whole, "more rows were in doubt than the target's lane can remember")
 	}
-	return f.drain(ctx)
+	return f.lanes.Drain(ctx)
 }
 
-// awaitRepairs returns once the doubts of all commits so far are repaired,
-// however many tries that takes. It does not wait for those of later commits.
+// awaitRepairs returns once the doubts of all commits so far are repaired.
 func (f *Flow) awaitRepairs(ctx context.Context) error {
-	for _, l := range f.lanes {
-		var needed uint64
-		f.do(func() { needed = l.lastDoubt })
-		err := f.when(ctx, func() bool {
-			needed = max(needed, l.lastRetry)
-			// Doubts that were settled by ordering a new copy are not repaired in this flow.
-			return l.settled >= needed && !slices.ContainsFunc(f.tables, func(t *table) bool { return t.note.Stale })
-		}, nil)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	// Doubts that were settled by ordering a new copy are not repaired in this flow.
+	return f.lanes.AwaitRepairs(ctx, func() bool { return !slices.ContainsFunc(f.tables, func(t *table) bool { return t.note.Stale }) })
 }

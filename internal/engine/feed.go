@@ -27,7 +27,7 @@ func (u feed) CatchUp(ctx context.Context) error {
 	if err := f.when(ctx, func() bool { return reached(executed) }, nil); err != nil {
 		return err
 	}
-	if err := f.drain(ctx); err != nil {
+	if err := f.lanes.Drain(ctx); err != nil {
 		return err
 	}
 	return f.awaitRepairs(ctx)

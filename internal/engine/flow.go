@@ -9,6 +9,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/engine/chain"
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
@@ -32,7 +33,7 @@ type Flow struct {
 	lookouts   []*lookout
 	chain      *chain.Chain // nil unless the source store is Kafka
 	streams    []*stream
-	lanes      []*lane
+	lanes      *lane.Set
 	tables     []*table
 	broadcasts place.Broadcasts
 
@@ -45,7 +46,6 @@ type Flow struct {
 	activity activities
 	plans    map[*change.Table]*plan
 	staged   stage
-	account  account
 	copyRate pace.Meter
 }
 
@@ -80,20 +80,21 @@ func (f *Flow) run(ctx context.Context) (err error) {
 	}
 	defer f.ends.Close()
 	defer f.closing.Store(true)
-	defer f.joinBudget()()
+	f.assemble()
+	defer f.lanes.Join(f.cfg.Budget)()
 	begun, err := f.start(ctx)
 	if err != nil {
 		return err
 	}
 
 	workers, ctx := errgroup.WithContext(ctx)
-	for _, l := range f.lanes {
+	for _, l := range f.lanes.All {
 		workers.Go(func() error { return f.commitBatches(ctx, l) })
 	}
 	workers.Go(func() error {
 		// Invariant: every lane has stored the start's notes before any row is
 		// carried, so lanes that disagree about a table have none of its new rows.
-		if err := f.flush(ctx); err != nil {
+		if err := f.lanes.Flush(ctx); err != nil {
 			return err
 		}
 		if err := each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.estimate(ctx, s) }); err != nil {

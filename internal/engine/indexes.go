@@ -19,7 +19,7 @@ func (f *Flow) buildIndexes(ctx context.Context) error {
 }
 
 func (f *Flow) index(ctx context.Context, t *table) error {
-	if err := f.flush(ctx); err != nil {
+	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
 	t.altering.Lock()

@@ -7,6 +7,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/passive"
 	"syncer/position"
 	"syncer/source"
@@ -20,7 +21,7 @@ const lookoutID = -1
 type lookout struct {
 	stream
 	flow  *Flow
-	lanes []*lane
+	lanes []*lane.Lane
 	judge *passive.Judge
 }
 
@@ -55,7 +56,7 @@ func newLookout(f *Flow, host source.Host) *lookout {
 	untraced := func() bool { return f.cfg.Pipeline.DualWrite && (f.cfg.Fenced == nil || !f.cfg.Fenced()) }
 	o := &lookout{stream: stream{Host: host, id: host.ID()}, flow: f, judge: passive.New(f.identity, shards, untraced)}
 	for _, i := range host.Databases {
-		f.lanes[i].lookout, o.lanes = o, append(o.lanes, f.lanes[i])
+		o.lanes = append(o.lanes, f.lanes.All[i])
 	}
 	return o
 }
@@ -64,9 +65,9 @@ func newLookout(f *Flow, host source.Host) *lookout {
 func (o *lookout) resume(ctx context.Context) error {
 	var stored bool
 	for _, l := range o.lanes {
-		switch progress, ok := l.resume[lookoutID]; {
+		switch progress, ok := l.Resumed()[lookoutID]; {
 		case !ok:
-			l.unsaved = true
+			l.Moved()
 		case stored:
 			o.seen = o.seen.Intersect(progress.Done)
 		default:
@@ -103,7 +104,7 @@ func (o *lookout) run(ctx context.Context) error {
 
 func (o *lookout) moved() {
 	for _, l := range o.lanes {
-		l.unsaved = true
+		l.Moved()
 	}
 }
 
@@ -144,11 +145,11 @@ func (o *lookout) doubt(ctx context.Context, txn *change.Transaction) error {
 	if stray := seen.Stray; stray != nil {
 		f.cfg.Log.Warn("stray write on the passive side; repairing it", "table", stray.Place, "key", stray.Key, "transaction", stray.Transaction)
 	}
-	return f.when(ctx, func() bool { return len(seen.Doubts) == 0 || f.hasRoom(batchBudget) }, func() {
+	return f.when(ctx, func() bool { return len(seen.Doubts) == 0 || f.hasRoom(lane.Room) }, func() {
 		for _, d := range seen.Doubts {
 			l := f.laneOf(f.table(d.Table), d.Shard)
-			l.holds(time.Now())
-			l.open.Doubt(d)
+			l.Holds(time.Now())
+			l.Batch().Doubt(d)
 		}
 		f.cfg.Counters.sighted(seen)
 		if o.pass(txn); !seen.Echo {

@@ -9,14 +9,14 @@ import (
 func (f *Flow) saveCursor(c *notes.Cursor) {
 	c.Step++
 	record := notes.Encode(c)
-	for _, l := range f.lanes {
-		l.open.Note(c.Name, record)
+	for _, l := range f.lanes.All {
+		l.Batch().Note(c.Name, record)
 	}
 }
 
 // saveTable queues the table's note in every lane.
 func (f *Flow) saveTable(t *table) {
-	for i, l := range f.lanes {
+	for i, l := range f.lanes.All {
 		note := t.note
 		note.Lane, note.Sample = i, ""
 		for _, shard := range t.shards {
@@ -25,7 +25,7 @@ func (f *Flow) saveTable(t *table) {
 				break
 			}
 		}
-		l.open.Note(notes.TablePrefix+t.name, notes.Encode(&note))
+		l.Batch().Note(notes.TablePrefix+t.name, notes.Encode(&note))
 	}
 }
 

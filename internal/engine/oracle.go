@@ -25,7 +25,7 @@ func (f *Flow) newDDL(t *table, indexing schema.Indexing) *ddl.Table {
 		}
 	}
 	return &ddl.Table{Name: t.name, Origins: names, Transform: t.transform, Layout: t.target.Layout, Indexing: indexing,
-		Oracle: ask, Appends: f.lanes[0].Unfolded}
+		Oracle: ask, Appends: f.lanes.Unfolded()}
 }
 
 // oracle lets package ddl ask the pipeline's servers about one table.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/notes"
 	"syncer/sink"
 )
@@ -12,8 +13,8 @@ import (
 // recallTables restores each table from the lanes' notes, and returns those whose
 // copy must begin anew. Afresh says that the checkpoints are of no use either.
 func (f *Flow) recallTables(ctx context.Context, stored []sink.State) (begun []*table, afresh bool, err error) {
-	existing := make([]map[string]bool, len(f.lanes))
-	err = each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
+	existing := make([]map[string]bool, len(f.lanes.All))
+	err = each(ctx, f.lanes.All, func(ctx context.Context, i int, l *lane.Lane) (err error) {
 		existing[i], err = l.Tables(ctx)
 		return err
 	})
@@ -22,7 +23,7 @@ func (f *Flow) recallTables(ctx context.Context, stored []sink.State) (begun []*
 	}
 	allOrdered := true
 	for _, t := range f.tables {
-		memories := make([]notes.Memory, len(f.lanes))
+		memories := make([]notes.Memory, len(f.lanes.All))
 		for i := range memories {
 			memories[i].Tables = existing[i]
 			if memories[i].Note, err = notes.Decode[notes.Table](stored[i].Notes, notes.TablePrefix+t.name); err != nil {
@@ -74,7 +75,7 @@ func (f *Flow) recallCursors(t *table, stored []sink.State) error {
 // abandonUnlisted marks as stale the tables that have left the pipeline's file.
 // The checkpoint will pass their changes, so one that returns must be copied again.
 func (f *Flow) abandonUnlisted(stored []sink.State) error {
-	for i, l := range f.lanes {
+	for i, l := range f.lanes.All {
 		for name := range stored[i].Notes {
 			table, ok := strings.CutPrefix(name, notes.TablePrefix)
 			if !ok || f.table(table) != nil {
@@ -86,7 +87,7 @@ func (f *Flow) abandonUnlisted(stored []sink.State) error {
 			}
 			if !note.Stale {
 				note.Stale = true
-				l.open.Note(name, notes.Encode(note))
+				l.Batch().Note(name, notes.Encode(note))
 			}
 		}
 	}

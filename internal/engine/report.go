@@ -35,14 +35,14 @@ func (f *Flow) status(now time.Time, up upstream) Status {
 	for _, s := range f.streams {
 		unread = unread.Max(s.watch.Unread(s.seen, now))
 	}
-	for _, l := range f.lanes {
-		unwritten = unwritten.Max(l.unwritten(now))
-		lane := LaneStatus{Name: l.Name, Checkpoint: map[string]string{}, Repairing: l.inDoubt(),
-			LagSeconds: unread.Max(l.unwritten(now)).Seconds()}
+	for _, l := range f.lanes.All {
+		unwritten = unwritten.Max(l.Unwritten(now))
+		way := LaneStatus{Name: l.Name, Checkpoint: map[string]string{}, Repairing: l.InDoubt(),
+			LagSeconds: unread.Max(l.Unwritten(now)).Seconds()}
 		for _, s := range f.streams {
-			lane.Checkpoint[s.Name] = l.saved[s.id].Done.String()
+			way.Checkpoint[s.Name] = l.Saved()[s.id].Done.String()
 		}
-		status.Lanes = append(status.Lanes, lane)
+		status.Lanes = append(status.Lanes, way)
 	}
 	for _, s := range f.streams {
 		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.Max(s.watch.Unread(s.seen, now)).Max(up.Lag)))
@@ -64,9 +64,9 @@ func (f *Flow) sourceStatus(s *stream, now time.Time, behind lag.Age) SourceStat
 // applied returns the source's transactions that no lane still has to write.
 func (f *Flow) applied(s *stream) position.Set {
 	applied := s.seen
-	for _, l := range f.lanes {
-		if !lag.Earliest(l.openSince, l.flightSince).IsZero() {
-			applied = applied.Intersect(l.saved[s.id].Done)
+	for _, l := range f.lanes.All {
+		if l.Writing() {
+			applied = applied.Intersect(l.Saved()[s.id].Done)
 		}
 	}
 	return applied
@@ -76,32 +76,21 @@ func (f *Flow) copyStatus() CopyStatus {
 	var status CopyStatus
 	reading := false
 	for _, t := range f.tables {
-		table := TableStatus{Name: t.name, Stage: t.stage(), Writes: slices.Clone(t.writes)}
+		one := TableStatus{Name: t.name, Stage: t.stage(), Writes: slices.Clone(t.writes)}
 		for _, c := range t.copies {
-			table.Rows += c.Rows
+			one.Rows += c.Rows
 		}
-		if table.Estimate = table.Rows; table.Stage == Sweeping || table.Stage == Reading {
-			table.Estimate, reading = max(table.Rows, t.estimate), true
+		if one.Estimate = one.Rows; one.Stage == Sweeping || one.Stage == Reading {
+			one.Estimate, reading = max(one.Rows, t.estimate), true
 		}
-		status.Rows, status.Estimate = status.Rows+table.Rows, status.Estimate+table.Estimate
-		status.Tables = append(status.Tables, table)
+		status.Rows, status.Estimate = status.Rows+one.Rows, status.Estimate+one.Estimate
+		status.Tables = append(status.Tables, one)
 	}
 	if reading && f.copyRate.PerSecond >= 1 {
 		status.RowsPerSecond = f.copyRate.PerSecond
 		status.SecondsLeft = new(float64(status.Estimate-status.Rows) / status.RowsPerSecond)
 	}
 	return status
-}
-
-// unwritten is the age of the oldest change that the lane holds or has yet to repair.
-func (l *lane) unwritten(now time.Time) lag.Age {
-	if now.Sub(l.answeredAt) > lag.SilenceLimit {
-		return lag.Age{Unknown: true}
-	}
-	if oldest := lag.Earliest(lag.Earliest(l.openSince, l.flightSince), l.doubtedAt); !oldest.IsZero() {
-		return lag.Since(oldest, now)
-	}
-	return lag.Age{}
 }
 
 // activities holds what each job last said of itself.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"syncer/change"
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/place"
 	"syncer/sink"
 )
@@ -54,7 +55,7 @@ func (s *stage) add(p *plan, origin, ordinal int, before, after change.Row) erro
 }
 
 // fold puts the staged changes into the open batches of the lanes that admit them.
-func (f *Flow) fold(cause sink.Cause, admit func(l *lane, ordinal int) bool) {
+func (f *Flow) fold(cause sink.Cause, admit func(l *lane.Lane, ordinal int) bool) {
 	for i := range f.staged.moves {
 		m := &f.staged.moves[i]
 		t := m.plan.table
@@ -100,11 +101,11 @@ func (f *Flow) mirrored(t *table) bool {
 	return t.index.Done && t.link == nil && !f.cfg.Pipeline.DualWrite
 }
 
-func (f *Flow) laneOf(t *table, shard int) *lane { return f.lanes[t.shards[shard].Database] }
+func (f *Flow) laneOf(t *table, shard int) *lane.Lane { return f.lanes.All[t.shards[shard].Database] }
 
 // group returns where to put one more write to a target shard.
 func (f *Flow) group(t *table, shape *change.Table, shard int) *sink.Group {
-	g := f.laneOf(t, shard).open.Group(sink.Destination{Table: shape, Shard: shard})
+	g := f.laneOf(t, shard).Batch().Group(sink.Destination{Table: shape, Shard: shard})
 	// Once a table with one source shard is copied, the target is a past state of
 	// it, and a unique key has no reason to refuse a row.
 	g.Patient = g.Patient || t.merged() || t.link != nil || !t.index.Done || len(f.lookouts) > 0
@@ -120,7 +121,7 @@ func (f *Flow) record(m *move, shard int, cause sink.Cause) {
 	if m.origin != sink.NoOrigin {
 		r.From = &t.origins[m.origin].Place
 	}
-	f.laneOf(t, shard).open.Append(r)
+	f.laneOf(t, shard).Batch().Append(r)
 	t.writes[shard]++
 }
 
@@ -145,7 +146,7 @@ func (s *stage) replace(p *plan, c *change.Change, ordinal int) error {
 // partition can overtake the insert from another that followed it. And while the origin's
 // shards are altered one by one, the writes to a key can be in groups of several shapes.
 func (f *Flow) doubtOrder(t *table, g *sink.Group, key change.Row, deletes bool) {
-	batch := f.laneOf(t, g.Shard).open
+	batch := f.laneOf(t, g.Shard).Batch()
 	if t.link != nil && (deletes && t.link.Scattered || len(t.shapes) > 1 && batch.Elsewhere(g, key)) {
 		batch.Doubt(sink.Doubt{Table: t.name, Shard: g.Shard, Key: slices.Clone(key)})
 	}

@@ -30,7 +30,7 @@ func (f *Flow) missed(ctx context.Context, s *stream, txn *change.Transaction) e
 // transaction that is the reason.
 func (f *Flow) copyAgain(ctx context.Context, tables []*table, reason string) error {
 	f.do(func() { f.markStale(tables) })
-	if err := f.flush(ctx); err != nil {
+	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
 	return fault.Transient(fmt.Errorf("copying again, because %s", reason))

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"syncer/internal/engine/chain"
+	"syncer/internal/engine/lane"
 	"syncer/internal/engine/place"
 	"syncer/internal/fault"
 	"syncer/loopguard"
@@ -22,7 +23,6 @@ import (
 // start claims the lanes and decides where each stream and table goes on from.
 // It returns the tables whose copy begins with this attempt.
 func (f *Flow) start(ctx context.Context) ([]*table, error) {
-	f.assemble()
 	stored, err := f.claim(ctx)
 	if err != nil {
 		return nil, err
@@ -35,18 +35,15 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, l := range f.lanes {
-		l.resume, l.lastDoubt = stored[i].Checkpoint, stored[i].LastDoubt
-		if l.lastDoubt > 0 {
-			l.doubtedAt = time.Now()
-		}
+	for i, l := range f.lanes.All {
+		from := stored[i].Checkpoint
 		if afresh {
-			l.resume = now
+			from = now
 		}
 		if f.chain != nil {
-			l.resume = f.rebase(l.resume, now, begun)
+			from = f.rebase(from, now, begun)
 		}
-		l.saved = l.resume
+		l.Resume(from, stored[i].LastDoubt)
 	}
 	for _, t := range f.tables {
 		if err := f.reindex(t); err != nil {
@@ -67,9 +64,7 @@ func (f *Flow) assemble() {
 	for _, host := range f.ends.Sources {
 		f.streams = append(f.streams, &stream{Host: host, id: host.ID()})
 	}
-	for _, target := range f.ends.Targets {
-		f.lanes = append(f.lanes, &lane{Target: target, open: new(sink.Batch)})
-	}
+	f.lanes = lane.NewSet(&f.monitor, f.ends.Targets)
 	for _, spec := range f.cfg.Pipeline.Tables {
 		if len(f.cfg.Pipeline.Moving(f.cfg.Pipeline.To, spec)) > 0 {
 			f.tables = append(f.tables, f.newTable(spec))
@@ -85,8 +80,8 @@ func (f *Flow) assemble() {
 
 // claim takes every lane from whoever had it.
 func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
-	owners := make([]sink.Owner, len(f.lanes))
-	err := each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
+	owners := make([]sink.Owner, len(f.lanes.All))
+	err := each(ctx, f.lanes.All, func(ctx context.Context, i int, l *lane.Lane) (err error) {
 		if owners[i], err = l.Owner(ctx); err != nil {
 			return err
 		}
@@ -104,8 +99,8 @@ func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
 	for _, s := range f.streams {
 		s.guard = loopguard.New(owner.Identity)
 	}
-	stored := make([]sink.State, len(f.lanes))
-	return stored, each(ctx, f.lanes, func(ctx context.Context, i int, l *lane) (err error) {
+	stored := make([]sink.State, len(f.lanes.All))
+	return stored, each(ctx, f.lanes.All, func(ctx context.Context, i int, l *lane.Lane) (err error) {
 		stored[i], err = l.Claim(ctx, owner)
 		return err
 	})
@@ -120,8 +115,8 @@ const visibleWithin = 3 * time.Second
 func (f *Flow) resume(ctx context.Context, s *stream) error {
 	where := fmt.Sprintf("store %s, source %s", f.cfg.Pipeline.From.Name, s.Name)
 	recopy := fmt.Sprintf("`syncer recopy %s`", f.cfg.Pipeline.Name)
-	for i, l := range f.lanes {
-		progress, ok := l.resume[s.id]
+	for i, l := range f.lanes.All {
+		progress, ok := l.Resumed()[s.id]
 		if !ok {
 			return fault.Problem{Where: where, What: "its databases are no longer grouped on servers as the checkpoint has them",
 				Fix: "put the earlier addresses back, or copy again with " + recopy}

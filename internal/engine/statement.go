@@ -43,7 +43,7 @@ func (a alteration) run(ctx context.Context) error {
 		return err
 	}
 	// On any error the flow ends frozen, with all before the statement in the target.
-	if err := f.flush(ctx); err != nil {
+	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
 	outcomes := map[*table]ddl.Outcome{}
@@ -138,7 +138,7 @@ func (a alteration) askBeforeSweep(ctx context.Context) error {
 				t.note.Unasked = false
 				f.saveSchema(t, t.note.Schema)
 			})
-			if err := f.flush(ctx); err != nil {
+			if err := f.lanes.Flush(ctx); err != nil {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ func (f *Flow) roll(ctx context.Context, t *table) error {
 		return nil
 	}
 	for {
-		if err := f.flush(ctx); err != nil || len(record.Rolls) == 0 {
+		if err := f.lanes.Flush(ctx); err != nil || len(record.Rolls) == 0 {
 			return err
 		}
 		if err := f.alterShards(ctx, t, record.Rolls[0]); err != nil {

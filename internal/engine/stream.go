@@ -6,6 +6,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/engine/lag"
+	"syncer/internal/engine/lane"
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
@@ -52,7 +53,7 @@ func (f *Flow) follow(ctx context.Context, s *stream) error {
 	err := s.Follow(ctx, shards, from, func(block change.Block) error { return f.deliver(ctx, s, block) })
 	if !fault.IsTransient(err) {
 		// A pipeline stops at the faulty transaction, with all before it in the target.
-		if err := f.flush(ctx); err != nil {
+		if err := f.lanes.Flush(ctx); err != nil {
 			return err
 		}
 	}
@@ -61,7 +62,7 @@ func (f *Flow) follow(ctx context.Context, s *stream) error {
 
 func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error {
 	if block.Rotated {
-		f.do(f.positionMoved)
+		f.do(f.lanes.Moved)
 	}
 	for txns := block.Transactions; len(txns) > 0; {
 		n := slices.IndexFunc(txns, func(txn change.Transaction) bool { return len(txn.Statements) > 0 || txn.Unseen })
@@ -88,7 +89,7 @@ func (f *Flow) deliver(ctx context.Context, s *stream, block change.Block) error
 // admit sequences transactions as soon as the lanes have room for them.
 func (f *Flow) admit(ctx context.Context, s *stream, txns []change.Transaction) error {
 	var failed error
-	err := f.when(ctx, func() bool { return f.hasRoom(batchBudget) }, func() { failed = f.sequence(s, txns) })
+	err := f.when(ctx, func() bool { return f.hasRoom(lane.Room) }, func() { failed = f.sequence(s, txns) })
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (f *Flow) sequence(s *stream, txns []change.Transaction) error {
 	var carried int
 	defer func() {
 		if moved {
-			f.positionMoved()
+			f.lanes.Moved()
 		}
 		s.replaying = s.replaying && !s.seen.Contains(s.ahead)
 		f.cfg.Counters.Transactions.Add(int64(len(txns)))
@@ -151,11 +152,11 @@ func (f *Flow) carry(s *stream, txn *change.Transaction, changes []change.Change
 			w.touch(c, f.staged.moves[staged:])
 		}
 	}
-	f.fold(cause, func(l *lane, ordinal int) bool {
-		if s.replaying && l.resume[s.id].Has(txn.GTID, ordinal) {
+	f.fold(cause, func(l *lane.Lane, ordinal int) bool {
+		if s.replaying && l.Resumed()[s.id].Has(txn.GTID, ordinal) {
 			return false
 		}
-		l.holds(s.watch.Local(txn.Committed))
+		l.Holds(s.watch.Local(txn.Committed))
 		return true
 	})
 	return nil
@@ -194,3 +195,5 @@ func (s *stream) pass(txn *change.Transaction) {
 		s.prepared.Remove(txn.Resolves)
 	}
 }
+
+func (f *Flow) hasRoom(limit int) bool { return f.lanes.HasRoom(limit) && !f.frozen }

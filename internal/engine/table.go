@@ -110,7 +110,7 @@ func (f *Flow) table(name string) *table {
 
 func (f *Flow) targetPlace(t *table, shard int) source.Place {
 	at := t.shards[shard]
-	return source.Place{Database: f.lanes[at.Database].Database, Table: at.Table}
+	return source.Place{Database: f.lanes.All[at.Database].Database, Table: at.Table}
 }
 
 func (t *table) cursors() []*notes.Cursor {
@@ -195,8 +195,8 @@ func (f *Flow) reshaped(t *table) {
 			delete(f.plans, shape)
 		}
 	}
-	for _, l := range f.lanes {
-		l.open.Reshaped = true
+	for _, l := range f.lanes.All {
+		l.Batch().Reshaped = true
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"syncer/internal/config"
-	"syncer/internal/engine/lag"
+	"syncer/internal/engine/lane"
 	"syncer/internal/fault"
 	"syncer/position"
 	"syncer/sink"
@@ -18,7 +18,7 @@ import (
 var ErrTurned = fault.Transient(errors.New("the target knows of a later switch than this attempt does"))
 
 // checkOwner refuses a lane that the flow must leave alone.
-func (f *Flow) checkOwner(l *lane, owner sink.Owner) error {
+func (f *Flow) checkOwner(l *lane.Lane, owner sink.Owner) error {
 	if owner.Turn > f.cfg.Turn {
 		return ErrTurned
 	}
@@ -69,14 +69,14 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	if _, err := g.beginTables(ctx, g.tables); err != nil {
 		return nil, err
 	}
-	for _, table := range g.tables {
-		for _, c := range table.cursors() {
+	for _, begun := range g.tables {
+		for _, c := range begun.cursors() {
 			c.Done = true
 			g.saveCursor(c)
 		}
 	}
-	for i, l := range g.lanes {
-		l.open.Settles = stored[i].LastDoubt
+	for i, l := range g.lanes.All {
+		l.Batch().Settles = stored[i].LastDoubt
 	}
 	// What has piled up meanwhile is carried now, not in the pause.
 	return t, f.Wait(ctx)
@@ -99,21 +99,21 @@ func (t *Turn) Complete(ctx context.Context) error {
 		}
 		var altered bool
 		f.do(func() {
-			altered, drained = f.revisions() != t.revisions, !slices.ContainsFunc(f.lanes, (*lane).busy)
+			altered, drained = f.revisions() != t.revisions, !slices.ContainsFunc(f.lanes.All, busy)
 			t.notePositions()
 		})
 		if altered {
 			return errors.New("a table was altered while the switch was under way")
 		}
 	}
-	return each(ctx, g.lanes, func(ctx context.Context, _ int, l *lane) error {
-		_, err := l.Commit(ctx, l.open)
+	return each(ctx, g.lanes.All, func(ctx context.Context, _ int, l *lane.Lane) error {
+		_, err := l.Commit(ctx, l.Batch())
 		return err
 	})
 }
 
 // busy reports whether the lane has a change or a repair still to write.
-func (l *lane) busy() bool { return !lag.Earliest(l.openSince, l.flightSince).IsZero() || l.inDoubt() }
+func busy(l *lane.Lane) bool { return l.Writing() || l.InDoubt() }
 
 // notePositions has the opposite flow read on from where this one has watched to,
 // and watch from where this one has read to, so that no transaction escapes both.
@@ -124,7 +124,7 @@ func (t *Turn) notePositions() {
 			for _, o := range t.flow.lookouts {
 				checkpoint[o.id] = position.Progress{Done: o.progress().Done}
 			}
-			t.back.lanes[database].open.Checkpoint = checkpoint
+			t.back.lanes.All[database].Batch().Checkpoint = checkpoint
 		}
 	}
 }

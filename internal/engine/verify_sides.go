@@ -99,7 +99,7 @@ func (s *sides) bind(ctx context.Context, w *window) error {
 	}
 	for i := range targets {
 		targets[i] = view.Shard{Place: f.targetPlace(t, i), Open: func(ctx context.Context) (source.Reader, error) {
-			return s.readers.Get(ctx, &f.lanes[f.laneOf(t, i).ReadWith].Open)
+			return s.readers.Get(ctx, &f.lanes.All[f.laneOf(t, i).ReadWith].Open)
 		}}
 	}
 	plan, err := t.target.Bind(t.fromOrigin, in)
@@ -130,7 +130,7 @@ func (s *sides) try(ctx context.Context, suspects []verify.Suspect) (trial *veri
 		}
 		return func(v *view.View) error {
 			// From here on the target is no older than the stream was when the window opened.
-			if err := s.flow.drain(ctx); err != nil {
+			if err := s.flow.lanes.Drain(ctx); err != nil {
 				return err
 			}
 			if err := s.flow.awaitRepairs(ctx); err != nil {

@@ -27,14 +27,14 @@ func (f *Flow) Wait(ctx context.Context) error {
 	if err := f.when(ctx, func() bool { return f.copied() && reached(executed) }, nil); err != nil {
 		return err
 	}
-	if err := f.flush(ctx); err != nil {
+	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
 	if err := f.awaitRepairs(ctx); err != nil {
 		return err
 	}
 	// A repair may have left a dead letter, which is listed only once it is saved.
-	if err := f.syncLanes(ctx); err != nil {
+	if err := f.lanes.Sync(ctx); err != nil {
 		return err
 	}
 	return f.show(ctx)

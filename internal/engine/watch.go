@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"syncer/internal/engine/lane"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 )
@@ -35,7 +36,7 @@ func (f *Flow) watchSource(ctx context.Context, s *stream) error {
 // taken over while there is nothing to write to it.
 func (f *Flow) watchLanes(ctx context.Context) error {
 	for {
-		err := each(ctx, f.lanes, func(ctx context.Context, _ int, l *lane) error {
+		err := each(ctx, f.lanes.All, func(ctx context.Context, _ int, l *lane.Lane) error {
 			owner, err := l.Owner(ctx)
 			if err != nil {
 				return err
@@ -46,7 +47,7 @@ func (f *Flow) watchLanes(ctx context.Context) error {
 			if owner.Epoch != f.epoch {
 				return fault.Transient(fmt.Errorf("target %s is at epoch %d, not at this attempt's %d", l.Name, owner.Epoch, f.epoch))
 			}
-			f.do(func() { l.answeredAt, l.urgent = time.Now(), l.urgent || l.unsaved })
+			f.do(func() { l.Answered(time.Now()) })
 			return nil
 		})
 		if err != nil {

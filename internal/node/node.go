@@ -21,6 +21,7 @@ import (
 	"syncer/election"
 	"syncer/internal/config"
 	"syncer/internal/engine"
+	"syncer/internal/engine/lane"
 	"syncer/internal/wake"
 	"syncer/verify"
 )
@@ -50,7 +51,7 @@ type Node struct {
 	started time.Time
 	runners []*runner // in the file's order
 	terms   atomic.Int64
-	budget  engine.Budget
+	budget  lane.Budget
 
 	mu      sync.Mutex
 	term    context.Context // nil or ended unless this node leads

@@ -1,4 +1,4 @@
-package engine
+package lane
 
 import (
 	"cmp"
@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// batchBudget bounds the bytes in a flow's open batches together. As much again can
+	// Room bounds the bytes in a flow's open batches together. As much again can
 	// be in flight. Larger batches fold more, and only form under a backlog.
-	batchBudget = 48 << 20
+	Room = 48 << 20
 	// unfoldedBudget takes its place where nothing folds, and a larger batch would gain nothing.
 	unfoldedBudget = 8 << 20
 	// leastBudget is what a flow may always gather, so a stalled target holds up no other pipeline.
@@ -26,7 +26,7 @@ type Budget struct{ flows, held atomic.Int64 }
 // spent reports whether the batches of all flows, open or in flight, have what one flow
 // may have alone. Each further flow takes its cost from that, down to a half.
 func (b *Budget) spent() bool {
-	return b.held.Load() >= max(batchBudget, 2*batchBudget-flowCost*(b.flows.Load()-1))
+	return b.held.Load() >= max(Room, 2*Room-flowCost*(b.flows.Load()-1))
 }
 
 // account is one flow's part of a Budget.
@@ -40,36 +40,37 @@ func (a *account) hold(bytes int) {
 	a.held = bytes
 }
 
-// joinBudget has the flow share the budget of its Config until it calls leave. After
-// that it has one to itself, since a window of another goroutine may still ask for room.
-func (f *Flow) joinBudget() (leave func()) {
-	shared := cmp.Or(f.cfg.Budget, new(Budget))
+// Join has the lanes share a budget, unless it is nil, until leave is called. After that they
+// have one to themselves, since a window of another goroutine may still ask for room.
+// Both enter the monitor.
+func (s *Set) Join(shared *Budget) (leave func()) {
+	shared = cmp.Or(shared, new(Budget))
 	shared.flows.Add(1)
-	f.do(func() { f.account = account{budget: shared} })
+	s.monitor.Do(func() { s.account = account{budget: shared} })
 	return func() {
 		shared.flows.Add(-1)
-		f.do(func() {
-			f.account.hold(0)
-			f.account.budget = new(Budget)
+		s.monitor.Do(func() {
+			s.account.hold(0)
+			s.account.budget = new(Budget)
 		})
 	}
 }
 
 // charge brings the flow's account up to date. It returns the bytes in its open batches.
-func (f *Flow) charge() (open int) {
+func (s *Set) charge() (open int) {
 	var inFlight int
-	for _, l := range f.lanes {
+	for _, l := range s.All {
 		open, inFlight = open+l.open.Bytes(), inFlight+l.flightBytes
 	}
-	f.account.hold(open + inFlight)
+	s.account.hold(open + inFlight)
 	return open
 }
 
-// hasRoom reports whether rows may be added while the open batches are under a limit.
-func (f *Flow) hasRoom(limit int) bool {
-	if f.lanes[0].Unfolded {
+// HasRoom reports whether rows may be added while the open batches are under a limit.
+func (s *Set) HasRoom(limit int) bool {
+	if s.Unfolded() {
 		limit = min(limit, unfoldedBudget)
 	}
-	open := f.charge()
-	return !f.frozen && open < limit && (open < leastBudget || !f.account.budget.spent())
+	open := s.charge()
+	return open < limit && (open < leastBudget || !s.account.budget.spent())
 }
