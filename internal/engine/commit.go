@@ -16,7 +16,7 @@ import (
 func (f *Flow) commitBatches(ctx context.Context, l *lane.Lane) error {
 	for {
 		var batch *sink.Batch
-		if err := f.when(ctx, l.Due, func() { batch = l.Seal(f.checkpoint(l), !f.copied()) }); err != nil {
+		if err := f.when(ctx, l.Due, func() { batch = l.Seal(f.checkpoint(l), !f.tables.Copied()) }); err != nil {
 			return err
 		}
 		next := time.Now().Add(commitSpacing)
@@ -47,11 +47,11 @@ const commitSpacing = 5 * time.Millisecond
 func (f *Flow) checkpoint(l *lane.Lane) position.Checkpoint {
 	checkpoint := make(position.Checkpoint, len(f.streams))
 	for _, s := range f.streams {
-		checkpoint[s.id] = s.progress().Union(l.Resumed()[s.id])
+		checkpoint[s.ID()] = s.Progress().Union(l.Resumed()[s.ID()])
 	}
 	for _, o := range f.lookouts {
 		if slices.Contains(o.lanes, l) {
-			checkpoint[lookoutID] = position.Progress{Done: o.progress().Done}
+			checkpoint[lookoutID] = position.Progress{Done: o.Progress().Done}
 		}
 	}
 	return checkpoint
@@ -61,7 +61,7 @@ func (f *Flow) checkpoint(l *lane.Lane) position.Checkpoint {
 func (f *Flow) lastingConflict(receipt sink.Receipt) error {
 	for _, d := range receipt.Doubts {
 		// While the sweep runs, the row in the way may be one that it has yet to reach.
-		if d.Rival != "" && d.Tries%refusalsToStop == 0 && f.table(d.Table).sweep.Done {
+		if d.Rival != "" && d.Tries%refusalsToStop == 0 && f.tables.Named(d.Table).Sweep.Done {
 			return fault.Problem{Where: "table " + d.Table, What: d.Rival,
 				Fix: fmt.Sprintf("change or delete one of the two rows where it is written, then `syncer resume %s`", f.cfg.Pipeline.Name)}
 		}

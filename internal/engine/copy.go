@@ -4,16 +4,18 @@ import (
 	"context"
 
 	"syncer/change"
-	"syncer/internal/engine/lane"
 	"syncer/internal/engine/notes"
 	"syncer/internal/engine/place"
+	"syncer/internal/engine/sequence"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/sink"
 	"syncer/source"
 )
 
 const (
 	// A chunk is at most this many rows and about this many bytes.
-	chunkRows      = 32768
+	chunkRows      = sequence.ChunkRows
 	chunkBytes     = 6 << 20
 	firstChunkRows = 1024
 	// chunkAim is lower, since rows beyond chunkBytes are read and thrown away.
@@ -24,20 +26,21 @@ const (
 )
 
 // copyFrom copies the rows that one source server held when each table began.
-func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
-	for _, t := range f.tables {
-		if t.copies[s] == nil {
+func (f *Flow) copyFrom(ctx context.Context, s *stream.Stream) error {
+	for _, t := range f.tables.All {
+		if t.Copies[s] == nil {
 			continue
 		}
-		if err := f.when(ctx, func() bool { return t.sweep.Done }, nil); err != nil {
+		if err := f.when(ctx, func() bool { return t.Sweep.Done }, nil); err != nil {
 			return err
 		}
-		c := copier{flow: f, table: t, stream: s, cursor: t.copies[s], origins: t.originsOn(s),
+		c := copier{flow: f, table: t, stream: s, cursor: t.Copies[s], origins: t.OriginsOn(s),
 			portion: source.Portion{Rows: firstChunkRows, Most: chunkRows, Bytes: chunkAim}}
 		if err := c.run(ctx); err != nil {
 			return err
 		}
 	}
+	f.do(f.seq.EndChunks)
 	return nil
 }
 
@@ -45,10 +48,10 @@ func (f *Flow) copyFrom(ctx context.Context, s *stream) error {
 // it may read that outside the monitor.
 type copier struct {
 	flow    *Flow
-	table   *table
-	stream  *stream
+	table   *table.Table
+	stream  *stream.Stream
 	cursor  *notes.Cursor
-	origins []*origin
+	origins []*table.Origin
 
 	portion source.Portion
 	// through is the current shard's last key when this flow first read it. Later
@@ -84,8 +87,8 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 		through = c.through
 		touched = map[string]struct{}{}
 	)
-	w := &window{table: c.table, room: copyRoom, views: map[*stream]source.Reader{c.stream: reader}}
-	w.touched = func(origin int, _ *change.Table, key, _ change.Row) int {
+	w := &window{table: c.table, room: copyRoom, views: map[*stream.Stream]source.Reader{c.stream: reader}}
+	w.tap.Touched = func(origin int, _ *change.Table, key, _ change.Row) int {
 		if _, known := touched[string(key)]; known || origin != o.Index && origin != sink.NoOrigin {
 			return 0
 		}
@@ -94,7 +97,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 	}
 	w.read = func(ctx context.Context) (err error) {
 		var exists bool
-		if shape, exists, err = f.shapeOf(ctx, w, o, reader); err != nil || !exists {
+		if shape, exists, err = f.shapeOf(ctx, w.table, w.tap.Generation(), o, reader); err != nil || !exists {
 			return err
 		}
 		if through == nil {
@@ -103,11 +106,11 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 			}
 		}
 		limit := f.pacer.Step(c.portion.Rows)
-		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes / c.table.copiesOfRow()})
+		rows, more, err = reader.Scan(ctx, o.Place, shape, source.Range{After: c.cursor.After, Through: through, Limit: limit, MaxBytes: chunkBytes / c.table.CopiesOfRow()})
 		return err
 	}
 	w.emit = func() error {
-		if err := f.emitChunk(shape, o, rows, touched); err != nil {
+		if err := f.seq.Chunk(shape, o, rows, touched); err != nil {
 			return err
 		}
 		var last change.Row
@@ -115,7 +118,7 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 			last, c.through = shape.AppendKey(nil, rows[len(rows)-1]), through
 		}
 		c.cursor.Advance(len(rows), last, more, len(c.origins))
-		f.saveCursor(c.cursor)
+		c.table.SaveCursor(c.cursor)
 		f.cfg.Counters.Copied.Add(int64(len(rows)))
 		return nil
 	}
@@ -123,35 +126,12 @@ func (c *copier) chunk(ctx context.Context, reader source.Reader) (int, error) {
 		return 0, err
 	}
 	size := change.Size(rows)
-	c.portion.Saw(len(rows), size+place.Surplus(c.table.copiesOfRow(), len(rows), size))
+	c.portion.Saw(len(rows), size+place.Surplus(c.table.CopiesOfRow(), len(rows), size))
 	return len(rows), nil
 }
 
 // mapEntryBytes is about what a Go map spends on an entry, beside its key's bytes.
 const mapEntryBytes = 48
-
-// emitChunk folds in the rows that the stream has not touched; it has carried the others itself.
-func (f *Flow) emitChunk(shape *change.Table, o *origin, rows []change.Row, touched map[string]struct{}) error {
-	p, err := f.planFor(shape)
-	if err != nil {
-		return err
-	}
-	f.staged.reset()
-	var key change.Row
-	for _, row := range rows {
-		if len(touched) > 0 {
-			key = shape.AppendKey(key[:0], row)
-			if _, stale := touched[string(key)]; stale {
-				continue
-			}
-		}
-		if err := f.staged.add(p, o.Index, 0, nil, row); err != nil {
-			return p.Misfit(row, "in "+o.String(), err)
-		}
-	}
-	f.fold(sink.Cause{Kind: sink.Copied}, func(*lane.Lane, int) bool { return true })
-	return nil
-}
 
 // rest waits until the copy policy allows more bulk reading after that many rows.
 // Before a pause that may be long it calls hangUp, so that no connection idles.

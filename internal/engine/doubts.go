@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"syncer/internal/engine/lane"
+	"syncer/internal/engine/table"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 	"syncer/sink"
@@ -43,7 +44,7 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane.Lane)
 	byTable := map[string][]sink.Doubt{}
 	through := make([]uint64, len(lanes))
 	var pause time.Duration
-	var whole []*table
+	var whole []*table.Table
 	for i, l := range lanes {
 		doubts, last, err := l.Doubts(ctx, doubtsPerRound/len(lanes))
 		if err != nil {
@@ -54,9 +55,9 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane.Lane)
 		}
 		for _, d := range doubts {
 			// A table that has left the file or been begun with a new layout owes no repairs.
-			if t := f.table(d.Table); t != nil && d.Key == nil {
+			if t := f.tables.Named(d.Table); t != nil && d.Key == nil {
 				whole = append(whole, t)
-			} else if t != nil && d.Shard < len(t.shards) {
+			} else if t != nil && d.Shard < len(t.Shards) {
 				byTable[d.Table] = append(byTable[d.Table], d)
 			}
 			if d.Tries > 1 {
@@ -68,7 +69,7 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane.Lane)
 		return err
 	}
 	for name, doubts := range byTable {
-		if err := r.repair(ctx, f.table(name), doubts); err != nil {
+		if err := r.repair(ctx, f.tables.Named(name), doubts); err != nil {
 			return err
 		}
 	}
@@ -77,16 +78,10 @@ func (f *Flow) repairRound(ctx context.Context, r *repairer, lanes []*lane.Lane)
 		for i, l := range lanes {
 			l.Batch().Settles = through[i]
 		}
-		f.markStale(whole)
+		table.MarkStale(whole)
 	})
 	if len(whole) > 0 {
-		return f.copyAgain(ctx, whole, "more rows were in doubt than the target's lane can remember")
+		return f.tables.CopyAgain(ctx, whole, "more rows were in doubt than the target's lane can remember")
 	}
 	return f.lanes.Drain(ctx)
-}
-
-// awaitRepairs returns once the doubts of all commits so far are repaired.
-func (f *Flow) awaitRepairs(ctx context.Context) error {
-	// Doubts that were settled by ordering a new copy are not repaired in this flow.
-	return f.lanes.AwaitRepairs(ctx, func() bool { return !slices.ContainsFunc(f.tables, func(t *table) bool { return t.note.Stale }) })
 }

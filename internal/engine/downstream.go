@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"syncer/internal/config"
-	"syncer/internal/ddl"
 	"syncer/internal/engine/chain"
 	"syncer/internal/engine/lag"
+	"syncer/internal/engine/table"
 	"syncer/position"
 	"syncer/schema"
 	"syncer/source"
@@ -35,11 +35,13 @@ func (o chainOwner) AwaitExecuted(ctx context.Context, host string, reader sourc
 	return o.flow.awaitExecuted(ctx, host, reader, set)
 }
 
-func (o chainOwner) Void(table string) { o.flow.do(func() { o.flow.table(table).generation++ }) }
+func (o chainOwner) Void(name string) {
+	o.flow.do(func() { o.flow.seq.Void(o.flow.tables.Named(name)) })
+}
 
 // defineByTopic returns a table's only source definition: its topic's.
-func (f *Flow) defineByTopic(ctx context.Context, t *table) ([]*schema.Table, error) {
-	def, err := f.chain.Definition(ctx, t.name)
+func (f *Flow) defineByTopic(ctx context.Context, t *table.Table) ([]*schema.Table, error) {
+	def, err := f.chain.Definition(ctx, t.Name)
 	if def == nil && err == nil {
 		err = errNotYet
 	}
@@ -47,23 +49,14 @@ func (f *Flow) defineByTopic(ctx context.Context, t *table) ([]*schema.Table, er
 }
 
 // rebase is the chain's Rebase, for the checkpoint of a lane.
-func (f *Flow) rebase(stored, now position.Checkpoint, begun []*table) position.Checkpoint {
-	id := f.streams[0].id
-	begins := func(table string) bool { return slices.Contains(begun, f.table(table)) }
+func (f *Flow) rebase(stored, now position.Checkpoint, begun []*table.Table) position.Checkpoint {
+	id := f.streams[0].ID()
+	begins := func(name string) bool { return slices.Contains(begun, f.tables.Named(name)) }
 	rebased := position.Checkpoint{id: {Done: f.chain.Rebase(stored[id].Done, now[id].Done, begins)}}
 	if watched, ok := stored[lookoutID]; ok {
 		rebased[lookoutID] = watched
 	}
 	return rebased
-}
-
-// originSchema returns the record that describes the table's origin shards.
-func (f *Flow) originSchema(ctx context.Context, t *table) (*ddl.Record, error) {
-	if t.link == nil {
-		return f.schemaOf(t), nil
-	}
-	record, _, err := f.chain.OriginSchema(ctx, t.link)
-	return record, err
 }
 
 // upstream is what the feeders say of themselves.

@@ -3,21 +3,23 @@ package engine
 import (
 	"context"
 
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/source"
 )
 
-// sizes guesses how many rows of each table the stream's server has.
-func (s *stream) sizes(ctx context.Context, tables []*table) (map[*table]int64, error) {
+// sizesOn guesses how many rows of each table the stream's server has.
+func sizesOn(ctx context.Context, s *stream.Stream, tables []*table.Table) (map[*table.Table]int64, error) {
 	var places []source.Place
 	for _, t := range tables {
-		for _, o := range t.originsOn(s) {
+		for _, o := range t.OriginsOn(s) {
 			places = append(places, o.Place)
 		}
 	}
 	rows, err := s.Estimate(ctx, places)
-	sizes := map[*table]int64{}
+	sizes := map[*table.Table]int64{}
 	for _, t := range tables {
-		for _, o := range t.originsOn(s) {
+		for _, o := range t.OriginsOn(s) {
 			sizes[t] += rows[o.Place]
 		}
 	}
@@ -25,19 +27,19 @@ func (s *stream) sizes(ctx context.Context, tables []*table) (map[*table]int64, 
 }
 
 // estimate adds to each table's estimate what the copy has read, or has yet to read, from a server.
-func (f *Flow) estimate(ctx context.Context, s *stream) error {
-	var unread []*table
-	for _, t := range f.tables {
-		if c := t.copies[s]; c != nil && c.Done {
-			f.do(func() { t.estimate += c.Rows })
+func (f *Flow) estimate(ctx context.Context, s *stream.Stream) error {
+	var unread []*table.Table
+	for _, t := range f.tables.All {
+		if c := t.Copies[s]; c != nil && c.Done {
+			f.do(func() { t.Estimate += c.Rows })
 		} else if c != nil {
 			unread = append(unread, t)
 		}
 	}
-	sizes, err := s.sizes(ctx, unread)
+	sizes, err := sizesOn(ctx, s, unread)
 	f.do(func() {
 		for t, rows := range sizes {
-			t.estimate += rows
+			t.Estimate += rows
 		}
 	})
 	return err

@@ -7,6 +7,7 @@ import (
 	"syncer/internal/ddl"
 	"syncer/internal/engine/chain"
 	"syncer/internal/engine/lag"
+	"syncer/internal/engine/stream"
 	"syncer/position"
 )
 
@@ -20,32 +21,34 @@ func (u feed) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	executed, err := observe(ctx, f.streams)
+	executed, err := stream.Present(ctx, f.streams)
 	if err != nil {
 		return err
 	}
-	if err := f.when(ctx, func() bool { return reached(executed) }, nil); err != nil {
+	if err := f.when(ctx, func() bool { return executed.Reached() }, nil); err != nil {
 		return err
 	}
 	if err := f.lanes.Drain(ctx); err != nil {
 		return err
 	}
-	return f.awaitRepairs(ctx)
+	return f.tables.AwaitRepairs(ctx)
 }
 
 func (u feed) Read() map[int]position.Set {
 	read := map[int]position.Set{}
 	u.flow.do(func() {
 		for _, s := range u.flow.streams {
-			read[s.id] = position.Progress{Done: s.seen, Partial: s.partial}.Begun()
+			read[s.ID()] = s.Begun()
 		}
 	})
 	return read
 }
 
-func (u feed) Schema(table string) (record *ddl.Record, version chain.Version) {
-	t := u.flow.table(table)
-	u.flow.do(func() { record, version = t.note.Schema, chain.Version{Epoch: u.flow.epoch, Generation: t.generation} })
+func (u feed) Schema(name string) (record *ddl.Record, version chain.Version) {
+	t := u.flow.tables.Named(name)
+	u.flow.do(func() {
+		record, version = t.Note.Schema, chain.Version{Epoch: u.flow.epoch, Generation: u.flow.seq.Generation(t)}
+	})
 	return record, version
 }
 
@@ -54,7 +57,7 @@ func (u feed) lag() (behind lag.Upstream) {
 	seconds := u.flow.Status().LagSeconds
 	if behind.Lag.Unknown = seconds == nil; seconds != nil {
 		behind.Lag.Duration = time.Duration(*seconds * float64(time.Second))
-		u.flow.do(func() { behind.Skew = u.flow.streams[0].watch.Skew })
+		u.flow.do(func() { behind.Skew = u.flow.streams[0].Watch.Skew })
 	}
 	return behind
 }

@@ -7,10 +7,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"syncer/change"
 	"syncer/internal/engine/chain"
 	"syncer/internal/engine/lane"
 	"syncer/internal/engine/place"
+	"syncer/internal/engine/sequence"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/internal/fault"
 	"syncer/internal/pace"
 	"syncer/internal/wake"
@@ -32,20 +34,18 @@ type Flow struct {
 	identity   string
 	lookouts   []*lookout
 	chain      *chain.Chain // nil unless the source store is Kafka
-	streams    []*stream
+	streams    []*stream.Stream
 	lanes      *lane.Set
-	tables     []*table
+	tables     *table.Set
+	seq        *sequence.Sequencer
+	known      map[*table.Table][]atomic.Pointer[knownShape]
 	broadcasts place.Broadcasts
 
 	// The monitor guards all that follows, and what may change in streams, lanes and tables.
 	monitor  wake.Monitor
 	started  bool
 	awaiting bool // for upstream tables
-	// frozen keeps every row out of the lanes while a statement is carried out.
-	frozen   bool
 	activity activities
-	plans    map[*change.Table]*plan
-	staged   stage
 	copyRate pace.Meter
 }
 
@@ -54,7 +54,7 @@ func New(cfg Config) *Flow {
 	if cfg.Counters == nil {
 		cfg.Counters = new(Counters)
 	}
-	f := &Flow{cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), plans: map[*change.Table]*plan{}, activity: activities{}}
+	f := &Flow{cfg: cfg, pacer: pace.New(cfg.Pipeline.Copy), activity: activities{}}
 	f.over, f.end = context.WithCancelCause(context.Background())
 	return f
 }
@@ -97,7 +97,7 @@ func (f *Flow) run(ctx context.Context) (err error) {
 		if err := f.lanes.Flush(ctx); err != nil {
 			return err
 		}
-		if err := each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.estimate(ctx, s) }); err != nil {
+		if err := each(ctx, f.streams, func(ctx context.Context, _ int, s *stream.Stream) error { return f.estimate(ctx, s) }); err != nil {
 			return err
 		}
 		if err := f.createTables(ctx, begun); err != nil {

@@ -1,13 +1,17 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"syncer/internal/engine/table"
+)
 
 // buildIndexes ends each table's copy by adding the indexes that were left out.
 // The stream and the copy of later tables go on meanwhile.
 func (f *Flow) buildIndexes(ctx context.Context) error {
-	for _, t := range f.tables {
+	for _, t := range f.tables.All {
 		var stage Stage
-		err := f.when(ctx, func() bool { stage = t.stage(); return stage == Indexing || stage == Copied }, nil)
+		err := f.when(ctx, func() bool { stage = stageOf(t); return stage == Indexing || stage == Copied }, nil)
 		if err == nil && stage == Indexing {
 			err = f.index(ctx, t)
 		}
@@ -18,19 +22,19 @@ func (f *Flow) buildIndexes(ctx context.Context) error {
 	return nil
 }
 
-func (f *Flow) index(ctx context.Context, t *table) error {
+func (f *Flow) index(ctx context.Context, t *table.Table) error {
 	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
-	t.altering.Lock()
-	defer t.altering.Unlock()
-	if err := f.ends.Tables.BuildIndexes(ctx, t.shards, f.schemaOf(t).Target); err != nil {
+	t.Altering.Lock()
+	defer t.Altering.Unlock()
+	if err := f.ends.Tables.BuildIndexes(ctx, t.Shards, t.Schema().Target); err != nil {
 		return err
 	}
 	f.do(func() {
-		t.index.Done = true
-		f.saveCursor(t.index)
+		t.Index.Done = true
+		t.SaveCursor(t.Index)
 	})
-	f.cfg.Log.Info("table copied", "table", t.name)
+	f.cfg.Log.Info("table copied", "table", t.Name)
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"syncer/internal/ddl"
 	"syncer/internal/engine/lane"
 	"syncer/internal/engine/passive"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/position"
 	"syncer/source"
 )
@@ -19,7 +21,7 @@ const lookoutID = -1
 // lookout follows the log of one target server for writes that are not the
 // pipeline's. Each becomes a doubt, which commits with the lookout's position.
 type lookout struct {
-	stream
+	*stream.Stream
 	flow  *Flow
 	lanes []*lane.Lane
 	judge *passive.Judge
@@ -40,21 +42,22 @@ func (f *Flow) postLookouts(ctx context.Context) error {
 			return err
 		}
 		f.lookouts = append(f.lookouts, o)
+		f.seq.ExpectStrays()
 	}
 	return nil
 }
 
 func newLookout(f *Flow, host source.Host) *lookout {
 	var shards []source.Shard
-	for _, t := range f.tables {
-		for i, shard := range t.shards {
+	for _, t := range f.tables.All {
+		for i, shard := range t.Shards {
 			if host.Holds(shard.Database) {
-				shards = append(shards, source.Shard{Place: f.targetPlace(t, i), Of: t.name, Index: i})
+				shards = append(shards, source.Shard{Place: t.TargetPlace(i), Of: t.Name, Index: i})
 			}
 		}
 	}
 	untraced := func() bool { return f.cfg.Pipeline.DualWrite && (f.cfg.Fenced == nil || !f.cfg.Fenced()) }
-	o := &lookout{stream: stream{Host: host, id: host.ID()}, flow: f, judge: passive.New(f.identity, shards, untraced)}
+	o := &lookout{Stream: &stream.Stream{Host: host}, flow: f, judge: passive.New(f.identity, shards, untraced)}
 	for _, i := range host.Databases {
 		o.lanes = append(o.lanes, f.lanes.All[i])
 	}
@@ -63,28 +66,32 @@ func newLookout(f *Flow, host source.Host) *lookout {
 
 // resume sets the lookout to what all its lanes have stored, or else to the present.
 func (o *lookout) resume(ctx context.Context) error {
+	var seen position.Set
 	var stored bool
 	for _, l := range o.lanes {
 		switch progress, ok := l.Resumed()[lookoutID]; {
 		case !ok:
 			l.Moved()
 		case stored:
-			o.seen = o.seen.Intersect(progress.Done)
+			seen = seen.Intersect(progress.Done)
 		default:
-			o.seen, stored = progress.Done.Clone(), true
+			seen, stored = progress.Done.Clone(), true
 		}
 	}
-	if stored {
-		return nil
+	if !stored {
+		observed, err := o.Observe(ctx)
+		if err != nil {
+			return err
+		}
+		seen = observed.Executed.Clone()
 	}
-	observed, err := o.Observe(ctx)
-	o.seen = observed.Executed.Clone()
-	return err
+	o.Resume(seen, position.Set{})
+	return nil
 }
 
 func (o *lookout) run(ctx context.Context) error {
 	var from position.Set
-	o.flow.do(func() { from = o.seen.Clone() })
+	o.flow.do(func() { from = o.Seen().Clone() })
 	return o.Follow(ctx, o.judge.Follows(), from, func(block change.Block) error {
 		if block.Rotated {
 			o.flow.do(o.moved)
@@ -127,16 +134,16 @@ func (o *lookout) askIfDisturbed(ctx context.Context, txn *change.Transaction) e
 	case ddl.Apply:
 	}
 	// The position passes the statement only in the commit that orders the copy.
-	var tables []*table
+	var tables []*table.Table
 	f.do(func() {
 		for _, name := range names {
-			t := f.table(name)
-			t.note.Stale, tables = true, append(tables, t)
-			f.saveTable(t)
+			t := f.tables.Named(name)
+			t.Note.Stale, tables = true, append(tables, t)
+			t.SaveNote()
 		}
-		o.pass(txn)
+		o.Pass(txn)
 	})
-	return f.copyAgain(ctx, tables, "of transaction "+txn.GTID.String()+" on the passive side")
+	return f.tables.CopyAgain(ctx, tables, "of transaction "+txn.GTID.String()+" on the passive side")
 }
 
 // doubt has the keys repaired that others have written in a transaction, and passes it.
@@ -145,14 +152,14 @@ func (o *lookout) doubt(ctx context.Context, txn *change.Transaction) error {
 	if stray := seen.Stray; stray != nil {
 		f.cfg.Log.Warn("stray write on the passive side; repairing it", "table", stray.Place, "key", stray.Key, "transaction", stray.Transaction)
 	}
-	return f.when(ctx, func() bool { return len(seen.Doubts) == 0 || f.hasRoom(lane.Room) }, func() {
+	return f.when(ctx, func() bool { return len(seen.Doubts) == 0 || f.seq.HasRoom(lane.Room) }, func() {
 		for _, d := range seen.Doubts {
-			l := f.laneOf(f.table(d.Table), d.Shard)
+			l := f.tables.Named(d.Table).Lane(d.Shard)
 			l.Holds(time.Now())
 			l.Batch().Doubt(d)
 		}
 		f.cfg.Counters.sighted(seen)
-		if o.pass(txn); !seen.Echo {
+		if o.Pass(txn); !seen.Echo {
 			o.moved()
 		}
 	})

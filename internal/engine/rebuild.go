@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"syncer/internal/ddl"
+	"syncer/internal/engine/table"
 	"syncer/route"
 	"syncer/schema"
 )
@@ -21,17 +22,17 @@ type Rebuilder interface {
 }
 
 // resumeRebuilt ends the flow for a new copy of the tables whose last one is lost.
-func (f *Flow) resumeRebuilt(ctx context.Context, begun []*table) error {
+func (f *Flow) resumeRebuilt(ctx context.Context, begun []*table.Table) error {
 	r, ok := f.ends.Tables.(Rebuilder)
 	if !ok {
 		return nil
 	}
-	var lost []*table
-	for _, t := range f.tables {
+	var lost []*table.Table
+	for _, t := range f.tables.All {
 		if slices.Contains(begun, t) {
 			continue
 		}
-		exists, err := r.Resume(ctx, t.shards, t.note.Begun)
+		exists, err := r.Resume(ctx, t.Shards, t.Note.Begun)
 		if err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ func (f *Flow) resumeRebuilt(ctx context.Context, begun []*table) error {
 	if len(lost) == 0 {
 		return nil
 	}
-	return f.copyAgain(ctx, lost, "the target no longer has the copy of "+lost[0].name)
+	return f.tables.CopyAgain(ctx, lost, "the target no longer has the copy of "+lost[0].Name)
 }
 
 // needsRebuilding reports whether the target can make the changes that a record has in store only by a new copy.

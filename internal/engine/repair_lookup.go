@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"syncer/change"
+	"syncer/internal/engine/sequence"
+	"syncer/internal/engine/table"
 	"syncer/internal/parallel"
 	"syncer/source"
 )
@@ -21,7 +23,7 @@ const (
 
 // sighting is what a lookup found in one source shard.
 type sighting struct {
-	*origin
+	*table.Origin
 	shape *change.Table
 	rows  []change.Row
 }
@@ -32,10 +34,10 @@ type share struct {
 	shards []sighting
 }
 
-func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error {
+func (r *repairer) lookUp(ctx context.Context, w *window, held *sequence.Holdings) error {
 	var shares []*share
 	for s, reader := range w.views {
-		origins := w.table.originsOn(s)
+		origins := w.table.OriginsOn(s)
 		size := max(shardsPerReader, (len(origins)+maxReaders-1)/maxReaders)
 		for n, some := range slices.Collect(slices.Chunk(origins, size)) {
 			if n > 0 {
@@ -47,21 +49,21 @@ func (r *repairer) lookUp(ctx context.Context, w *window, held *holdings) error 
 			}
 			part := &share{reader: reader}
 			for _, o := range some {
-				part.shards = append(part.shards, sighting{origin: o})
+				part.shards = append(part.shards, sighting{Origin: o})
 			}
 			shares = append(shares, part)
 		}
 	}
 	// A failure must not cancel the others: the window may forgive it and need their readers.
 	errs := parallel.All(len(shares), len(shares), func(i int) error {
-		return r.flow.search(ctx, w, shares[i], held.keys, repairBytes/len(shares))
+		return r.flow.search(ctx, w, shares[i], held.Keys(), repairBytes/len(shares))
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
 	for _, part := range shares {
 		for _, found := range part.shards {
-			held.found(found.Index, found.shape, found.rows)
+			held.Found(found.Index, found.shape, found.rows)
 		}
 	}
 	return nil
@@ -73,7 +75,7 @@ func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change
 	var shapes []*change.Table
 	for i := range part.shards {
 		s := &part.shards[i]
-		shape, exists, err := f.shapeOf(ctx, w, s.origin, part.reader)
+		shape, exists, err := f.shapeOf(ctx, w.table, w.tap.Generation(), s.Origin, part.reader)
 		if err != nil {
 			return err
 		}
@@ -93,24 +95,4 @@ func (f *Flow) search(ctx context.Context, w *window, part *share, keys []change
 		}
 	}
 	return err
-}
-
-// learnShapes reads the definitions that the first repair would otherwise have to.
-func (f *Flow) learnShapes(ctx context.Context) error {
-	var readers source.Readers
-	defer readers.Close()
-	for _, t := range f.tables {
-		w := &window{table: t}
-		f.do(func() { w.generation = t.generation })
-		for _, o := range t.origins {
-			reader, err := readers.Get(ctx, &o.stream.Open)
-			if err == nil {
-				_, _, err = f.shapeOf(ctx, w, o, reader)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

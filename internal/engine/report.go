@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"syncer/internal/engine/lag"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/position"
 )
 
@@ -27,46 +29,46 @@ func (f *Flow) status(now time.Time, up upstream) Status {
 		return status
 	}
 	status.Phase, status.Epoch, status.Copy = Streaming, f.epoch, f.copyStatus()
-	if !f.copied() {
+	if !f.tables.Copied() {
 		status.Phase = Copying
 	}
 	status.Activity = cmp.Or(status.Activity, up.idle)
 	unread, unwritten := up.Lag, lag.Age{}
 	for _, s := range f.streams {
-		unread = unread.Max(s.watch.Unread(s.seen, now))
+		unread = unread.Max(s.Watch.Unread(s.Seen(), now))
 	}
 	for _, l := range f.lanes.All {
 		unwritten = unwritten.Max(l.Unwritten(now))
 		way := LaneStatus{Name: l.Name, Checkpoint: map[string]string{}, Repairing: l.InDoubt(),
 			LagSeconds: unread.Max(l.Unwritten(now)).Seconds()}
 		for _, s := range f.streams {
-			way.Checkpoint[s.Name] = l.Saved()[s.id].Done.String()
+			way.Checkpoint[s.Name] = l.Saved()[s.ID()].Done.String()
 		}
 		status.Lanes = append(status.Lanes, way)
 	}
 	for _, s := range f.streams {
-		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.Max(s.watch.Unread(s.seen, now)).Max(up.Lag)))
+		status.Sources = append(status.Sources, f.sourceStatus(s, now, unwritten.Max(s.Watch.Unread(s.Seen(), now)).Max(up.Lag)))
 	}
 	status.LagSeconds = unread.Max(unwritten).Seconds()
 	return status
 }
 
-func (f *Flow) sourceStatus(s *stream, now time.Time, behind lag.Age) SourceStatus {
-	executed, applied := s.watch.Observed.Executed.Union(s.seen), f.applied(s)
-	status := SourceStatus{Name: s.Name, Executed: executed.String(), Read: s.seen.String(), Applied: applied.String(),
+func (f *Flow) sourceStatus(s *stream.Stream, now time.Time, behind lag.Age) SourceStatus {
+	executed, applied := s.Watch.Observed.Executed.Union(s.Seen()), f.applied(s)
+	status := SourceStatus{Name: s.Name, Executed: executed.String(), Read: s.Seen().String(), Applied: applied.String(),
 		Behind: executed.Minus(applied).Count(), LagSeconds: behind.Seconds()}
-	if retention := s.watch.Observed.Retention; retention > 0 && !behind.Unknown {
+	if retention := s.Watch.Observed.Retention; retention > 0 && !behind.Unknown {
 		status.RetainedUntil = new(now.Add(retention - behind.Duration))
 	}
 	return status
 }
 
 // applied returns the source's transactions that no lane still has to write.
-func (f *Flow) applied(s *stream) position.Set {
-	applied := s.seen
+func (f *Flow) applied(s *stream.Stream) position.Set {
+	applied := s.Seen()
 	for _, l := range f.lanes.All {
 		if l.Writing() {
-			applied = applied.Intersect(l.Saved()[s.id].Done)
+			applied = applied.Intersect(l.Saved()[s.ID()].Done)
 		}
 	}
 	return applied
@@ -75,13 +77,13 @@ func (f *Flow) applied(s *stream) position.Set {
 func (f *Flow) copyStatus() CopyStatus {
 	var status CopyStatus
 	reading := false
-	for _, t := range f.tables {
-		one := TableStatus{Name: t.name, Stage: t.stage(), Writes: slices.Clone(t.writes)}
-		for _, c := range t.copies {
+	for _, t := range f.tables.All {
+		one := TableStatus{Name: t.Name, Stage: stageOf(t), Writes: f.seq.Writes(t)}
+		for _, c := range t.Copies {
 			one.Rows += c.Rows
 		}
 		if one.Estimate = one.Rows; one.Stage == Sweeping || one.Stage == Reading {
-			one.Estimate, reading = max(one.Rows, t.estimate), true
+			one.Estimate, reading = max(one.Rows, t.Estimate), true
 		}
 		status.Rows, status.Estimate = status.Rows+one.Rows, status.Estimate+one.Estimate
 		status.Tables = append(status.Tables, one)
@@ -111,4 +113,19 @@ func (f *Flow) speaker(job string) func(activity string) {
 			}
 		})
 	}
+}
+
+func stageOf(t *table.Table) Stage {
+	switch {
+	case !t.Swept():
+		return Sweeping
+	case t.Copied():
+		return Copied
+	}
+	for _, c := range t.Copies {
+		if !c.Done {
+			return Reading
+		}
+	}
+	return Indexing
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +14,9 @@ import (
 	"syncer/internal/engine/chain"
 	"syncer/internal/engine/lane"
 	"syncer/internal/engine/place"
+	"syncer/internal/engine/sequence"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/internal/fault"
 	"syncer/loopguard"
 	"syncer/position"
@@ -22,7 +26,7 @@ import (
 
 // start claims the lanes and decides where each stream and table goes on from.
 // It returns the tables whose copy begins with this attempt.
-func (f *Flow) start(ctx context.Context) ([]*table, error) {
+func (f *Flow) start(ctx context.Context) ([]*table.Table, error) {
 	stored, err := f.claim(ctx)
 	if err != nil {
 		return nil, err
@@ -45,7 +49,7 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 		}
 		l.Resume(from, stored[i].LastDoubt)
 	}
-	for _, t := range f.tables {
+	for _, t := range f.tables.All {
 		if err := f.reindex(t); err != nil {
 			return nil, err
 		}
@@ -53,7 +57,7 @@ func (f *Flow) start(ctx context.Context) ([]*table, error) {
 	if err := f.postLookouts(ctx); err != nil {
 		return nil, err
 	}
-	return begun, each(ctx, f.streams, func(ctx context.Context, _ int, s *stream) error { return f.resume(ctx, s) })
+	return begun, each(ctx, f.streams, func(ctx context.Context, _ int, s *stream.Stream) error { return f.resume(ctx, s) })
 }
 
 func (f *Flow) assemble() {
@@ -62,18 +66,16 @@ func (f *Flow) assemble() {
 		f.ends.Sources = []source.Host{f.chain.Host()}
 	}
 	for _, host := range f.ends.Sources {
-		f.streams = append(f.streams, &stream{Host: host, id: host.ID()})
+		f.streams = append(f.streams, &stream.Stream{Host: host})
 	}
 	f.lanes = lane.NewSet(&f.monitor, f.ends.Targets)
-	for _, spec := range f.cfg.Pipeline.Tables {
-		if len(f.cfg.Pipeline.Moving(f.cfg.Pipeline.To, spec)) > 0 {
-			f.tables = append(f.tables, f.newTable(spec))
-		}
-	}
-	f.broadcasts = place.Broadcasts{}
-	for _, t := range f.tables {
-		if t.copiesOfRow() > 1 {
-			f.broadcasts[t.name] = t.copiesOfRow()
+	f.tables = table.NewSet(table.Config{Pipeline: f.cfg.Pipeline, Monitor: &f.monitor, Streams: f.streams, Chain: f.chain, Lanes: f.lanes, Trials: f.ends.Tables})
+	f.seq = sequence.New(f.cfg.Pipeline, &f.monitor, f.tables, f.lanes, sequence.Counters{Transactions: &f.cfg.Counters.Transactions, Changes: &f.cfg.Counters.Changes})
+	f.broadcasts, f.known = place.Broadcasts{}, map[*table.Table][]atomic.Pointer[knownShape]{}
+	for _, t := range f.tables.All {
+		f.known[t] = make([]atomic.Pointer[knownShape], len(t.Origins))
+		if t.CopiesOfRow() > 1 {
+			f.broadcasts[t.Name] = t.CopiesOfRow()
 		}
 	}
 }
@@ -97,7 +99,7 @@ func (f *Flow) claim(ctx context.Context) ([]sink.State, error) {
 	f.identity = cmp.Or(f.identity, last.Identity, rand.Text())
 	owner := sink.Owner{Identity: f.identity, Epoch: f.epoch, Turn: f.cfg.Turn}
 	for _, s := range f.streams {
-		s.guard = loopguard.New(owner.Identity)
+		s.Guard = loopguard.New(owner.Identity)
 	}
 	stored := make([]sink.State, len(f.lanes.All))
 	return stored, each(ctx, f.lanes.All, func(ctx context.Context, i int, l *lane.Lane) (err error) {
@@ -112,21 +114,22 @@ const visibleWithin = 3 * time.Second
 
 // resume sets a stream to what all lanes have, once its server is known to hold
 // all that any of them has.
-func (f *Flow) resume(ctx context.Context, s *stream) error {
+func (f *Flow) resume(ctx context.Context, s *stream.Stream) error {
 	where := fmt.Sprintf("store %s, source %s", f.cfg.Pipeline.From.Name, s.Name)
 	recopy := fmt.Sprintf("`syncer recopy %s`", f.cfg.Pipeline.Name)
+	var seen, ahead position.Set
 	for i, l := range f.lanes.All {
-		progress, ok := l.Resumed()[s.id]
+		progress, ok := l.Resumed()[s.ID()]
 		if !ok {
 			return fault.Problem{Where: where, What: "its databases are no longer grouped on servers as the checkpoint has them",
 				Fix: "put the earlier addresses back, or copy again with " + recopy}
 		}
 		if i == 0 {
-			s.seen = progress.Done
+			seen = progress.Done
 		}
-		s.seen, s.ahead = s.seen.Intersect(progress.Done), s.ahead.Union(progress.Begun())
+		seen, ahead = seen.Intersect(progress.Done), ahead.Union(progress.Begun())
 	}
-	if s.replaying = !s.seen.Contains(s.ahead); f.chain != nil {
+	if s.Resume(seen, ahead); f.chain != nil {
 		return nil // Topics are held against the position as they are read.
 	}
 
@@ -135,7 +138,7 @@ func (f *Flow) resume(ctx context.Context, s *stream) error {
 		return err
 	}
 	defer reader.Close()
-	if ok, err := reader.Await(ctx, s.ahead, visibleWithin); ok || err != nil {
+	if ok, err := reader.Await(ctx, ahead, visibleWithin); ok || err != nil {
 		return err
 	}
 	var executed position.Set
@@ -143,7 +146,7 @@ func (f *Flow) resume(ctx context.Context, s *stream) error {
 		return err
 	}
 	return fault.Problem{Where: where,
-		What: fmt.Sprintf("the server lacks transactions that are already applied to the target: %s", s.ahead.Minus(executed)),
+		What: fmt.Sprintf("the server lacks transactions that are already applied to the target: %s", ahead.Minus(executed)),
 		Fix: fmt.Sprintf("bring them to this server or name one that has them, then `syncer resume %s`; or accept their loss with %s",
 			f.cfg.Pipeline.Name, recopy)}
 }

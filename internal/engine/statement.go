@@ -7,6 +7,8 @@ import (
 
 	"syncer/change"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/position"
 	"syncer/schema/statement"
 )
@@ -14,7 +16,7 @@ import (
 // alteration is a transaction of one stream that has SQL text, and so may alter tables.
 type alteration struct {
 	flow   *Flow
-	stream *stream
+	stream *stream.Stream
 	txn    *change.Transaction
 }
 
@@ -34,25 +36,25 @@ func (a alteration) run(ctx context.Context) error {
 		return err
 	}
 	if len(events) == 0 {
-		return f.admit(ctx, s, []change.Transaction{*txn})
+		return f.seq.Admit(ctx, s, []change.Transaction{*txn})
 	}
 	if err := a.awaitDecided(ctx); err != nil {
 		return err
 	}
-	if err := f.when(ctx, func() bool { return !f.frozen }, func() { f.frozen = true }); err != nil {
+	if err := f.seq.Freeze(ctx); err != nil {
 		return err
 	}
 	// On any error the flow ends frozen, with all before the statement in the target.
 	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
-	outcomes := map[*table]ddl.Outcome{}
+	outcomes := map[*table.Table]ddl.Outcome{}
 	for _, e := range events {
 		earlier, ok := outcomes[e.table]
 		if !ok {
-			earlier.Record = f.schemaOf(e.table)
+			earlier.Record = e.table.Schema()
 		}
-		outcome, err := e.table.ddl.Follow(ctx, earlier.Record, e.Event)
+		outcome, err := e.table.DDL.Follow(ctx, earlier.Record, e.Event)
 		if err != nil {
 			return f.held(e.ID, statementPlace(e.table, e.ID, e.text), err)
 		}
@@ -62,41 +64,38 @@ func (a alteration) run(ctx context.Context) error {
 	if err := a.carryOut(ctx, outcomes); err != nil {
 		return err
 	}
-	f.do(func() {
-		err = f.sequence(s, []change.Transaction{*txn})
-		f.frozen = false
-	})
+	f.do(func() { err = f.seq.Thaw(s, txn) })
 	return err
 }
 
 // carryOut stores what a statement comes to, and alters the target or ends the flow for a new copy.
-func (a alteration) carryOut(ctx context.Context, outcomes map[*table]ddl.Outcome) error {
+func (a alteration) carryOut(ctx context.Context, outcomes map[*table.Table]ddl.Outcome) error {
 	f, s, g := a.flow, a.stream, a.txn.GTID
-	var stale []*table
+	var stale []*table.Table
 	for t, outcome := range outcomes {
 		if outcome.Recopy || f.needsRebuilding(outcome.Record) {
 			stale = append(stale, t)
 		} else if len(outcome.Record.Rolls) > 0 {
-			t.altering.Lock()
-			defer t.altering.Unlock()
+			t.Altering.Lock()
+			defer t.Altering.Unlock()
 		}
 	}
 	f.do(func() {
 		for t, outcome := range outcomes {
 			followed := map[int]position.GTID{}
-			maps.Copy(followed, t.note.Followed)
-			followed[s.id] = g
-			t.note.Followed, t.note.Stale = followed, t.note.Stale || slices.Contains(stale, t)
+			maps.Copy(followed, t.Note.Followed)
+			followed[s.ID()] = g
+			t.Note.Followed, t.Note.Stale = followed, t.Note.Stale || slices.Contains(stale, t)
 			if slices.Contains(stale, t) {
-				t.note.Unasked = f.decision(g.String()) != ddl.Apply
+				t.Note.Unasked = f.decision(g.String()) != ddl.Apply
 			}
-			if f.saveSchema(t, outcome.Record); outcome.Reshaped {
-				f.reshaped(t)
+			if t.SaveSchema(outcome.Record); outcome.Reshaped {
+				f.seq.Reshaped(t)
 			}
 		}
 	})
 	if len(stale) > 0 {
-		return f.copyAgain(ctx, stale, "of the statement in transaction "+g.String())
+		return f.tables.CopyAgain(ctx, stale, "of the statement in transaction "+g.String())
 	}
 	for t := range outcomes {
 		if err := f.roll(ctx, t); err != nil {
@@ -111,10 +110,10 @@ func (a alteration) carryOut(ctx context.Context, outcomes map[*table]ddl.Outcom
 // statement, so the target still has the rows.
 func (a alteration) askBeforeSweep(ctx context.Context) error {
 	f, s, txn := a.flow, a.stream, a.txn
-	var unasked []*table
+	var unasked []*table.Table
 	f.do(func() {
-		for _, t := range f.tables {
-			if t.note.Unasked && t.link == nil && !t.follows(s, txn.GTID) {
+		for _, t := range f.tables.All {
+			if t.Note.Unasked && t.Link == nil && !t.Follows(s, txn.GTID) {
 				unasked = append(unasked, t)
 			}
 		}
@@ -122,7 +121,7 @@ func (a alteration) askBeforeSweep(ctx context.Context) error {
 	id := txn.GTID.String()
 	for _, t := range unasked {
 		for _, text := range txn.Statements {
-			if !t.ddl.Empties(ddl.Event{Effects: statement.Read(text), Shards: t.shardsOn(s), FoldsCase: true}) {
+			if !t.DDL.Empties(ddl.Event{Effects: statement.Read(text), Shards: t.ShardsOn(s), FoldsCase: true}) {
 				continue
 			}
 			if f.decision(id) != ddl.Apply {
@@ -135,8 +134,8 @@ func (a alteration) askBeforeSweep(ctx context.Context) error {
 				})
 			}
 			f.do(func() {
-				t.note.Unasked = false
-				f.saveSchema(t, t.note.Schema)
+				t.Note.Unasked = false
+				t.SaveSchema(t.Note.Schema)
 			})
 			if err := f.lanes.Flush(ctx); err != nil {
 				return err
@@ -157,13 +156,13 @@ func (a alteration) awaitDecided(ctx context.Context) error {
 	}
 	for _, other := range f.streams {
 		var passed bool
-		f.do(func() { passed = other.seen.Has(decided) })
+		f.do(func() { passed = other.Seen().Has(decided) })
 		if other == s || passed {
 			continue
 		}
 		now, err := other.Observe(ctx)
 		if err == nil && now.Executed.Has(decided) {
-			err = f.when(ctx, func() bool { return other.seen.Has(decided) }, nil)
+			err = f.when(ctx, func() bool { return other.Seen().Has(decided) }, nil)
 		}
 		if err != nil {
 			return err

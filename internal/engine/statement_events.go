@@ -7,13 +7,14 @@ import (
 
 	"syncer/change"
 	"syncer/internal/ddl"
+	"syncer/internal/engine/table"
 	"syncer/schema/statement"
 )
 
 // event is a statement that concerns a table.
 type event struct {
 	ddl.Event
-	table *table
+	table *table.Table
 	text  change.Statement
 }
 
@@ -37,7 +38,7 @@ func (a alteration) events(ctx context.Context) ([]event, error) {
 		e.Session = statement.Session{Mode: text.SQLMode, Offset: locale.Offset, Time: text.Started, ImplicitTimestamps: text.ImplicitTimestamps}
 		e.FixedZone, e.FoldsCase, e.Decision = locale.FixedZone, locale.FoldsCase, f.decision(e.ID)
 		for _, t := range a.concerned(e) {
-			e.Shards = t.shardsOn(s)
+			e.Shards = t.ShardsOn(s)
 			events = append(events, event{e, t, text})
 		}
 	}
@@ -45,17 +46,17 @@ func (a alteration) events(ctx context.Context) ([]event, error) {
 }
 
 // concerned returns the tables that have yet to take notice of an event.
-func (a alteration) concerned(e ddl.Event) []*table {
+func (a alteration) concerned(e ddl.Event) []*table.Table {
 	f, s, g := a.flow, a.stream, a.txn.GTID
 	if len(e.Effects) == 0 {
 		return nil
 	}
-	tables := slices.DeleteFunc(slices.Clone(f.tables), func(t *table) bool {
-		e.Shards = t.shardsOn(s)
-		return !t.ddl.Concerns(e)
+	tables := slices.DeleteFunc(slices.Clone(f.tables.All), func(t *table.Table) bool {
+		e.Shards = t.ShardsOn(s)
+		return !t.DDL.Concerns(e)
 	})
 	f.do(func() {
-		tables = slices.DeleteFunc(tables, func(t *table) bool { return t.noticed(s, g) })
+		tables = slices.DeleteFunc(tables, func(t *table.Table) bool { return t.Noticed(s, g) })
 	})
 	return tables
 }
@@ -65,13 +66,13 @@ func (a alteration) concerned(e ddl.Event) []*table {
 func (a alteration) revision(ctx context.Context) ([]event, error) {
 	f, s, txn := a.flow, a.stream, a.txn
 	r := f.chain.Revision(txn.GTID)
-	t := f.table(r.Table)
+	t := f.tables.Named(r.Table)
 	var noticed bool
-	if f.do(func() { noticed = t.noticed(s, txn.GTID) }); noticed {
+	if f.do(func() { noticed = t.Noticed(s, txn.GTID) }); noticed {
 		return nil, nil
 	}
 	if r.Change == nil {
-		return nil, f.copyAgain(ctx, []*table{t}, fmt.Sprintf("pipeline %s has begun a new copy of %s", t.link.Feeder, t.name))
+		return nil, f.tables.CopyAgain(ctx, []*table.Table{t}, fmt.Sprintf("pipeline %s has begun a new copy of %s", t.Link.Feeder, t.Name))
 	}
 	id := txn.GTID.String()
 	locale, err := s.Locale(ctx, r.Session.Offset, r.Session.Time)
@@ -79,6 +80,6 @@ func (a alteration) revision(ctx context.Context) ([]event, error) {
 	return []event{{e, t, txn.Statements[0]}}, err
 }
 
-func statementPlace(t *table, transaction string, text change.Statement) string {
-	return fmt.Sprintf("table %s, transaction %s, statement `%s`", t.name, transaction, statement.Summary(text))
+func statementPlace(t *table.Table, transaction string, text change.Statement) string {
+	return fmt.Sprintf("table %s, transaction %s, statement `%s`", t.Name, transaction, statement.Summary(text))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"syncer/change"
+	"syncer/internal/engine/table"
 	"syncer/sink"
 	"syncer/source"
 )
@@ -13,10 +14,10 @@ import (
 func (f *Flow) sweepTables(ctx context.Context) error {
 	r := repairer{flow: f}
 	defer r.readers.Close()
-	for _, t := range f.tables {
+	for _, t := range f.tables.All {
 		// Only this goroutine changes the cursor, so it may read it outside the monitor.
-		for rows := 0; !t.sweep.Done; {
-			err := f.rest(ctx, "sweep of "+t.name, rows, r.readers.Close)
+		for rows := 0; !t.Sweep.Done; {
+			err := f.rest(ctx, "sweep of "+t.Name, rows, r.readers.Close)
 			if err != nil {
 				return err
 			}
@@ -28,39 +29,39 @@ func (f *Flow) sweepTables(ctx context.Context) error {
 	return nil
 }
 
-func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table) (int, error) {
-	shard := t.sweep.Shard
-	t.altering.Lock()
+func (f *Flow) sweepChunk(ctx context.Context, r *repairer, t *table.Table) (int, error) {
+	shard := t.Sweep.Shard
+	t.Altering.Lock()
 	keys, more, err := f.keysToSweep(ctx, &r.readers, t)
-	t.altering.Unlock()
+	t.Altering.Unlock()
 	if err != nil {
 		return 0, err
 	}
 	doubts := make([]sink.Doubt, len(keys))
 	var last change.Row
 	for i, key := range keys {
-		doubts[i], last = sink.Doubt{Table: t.name, Shard: shard, Key: key, Swept: true}, key
+		doubts[i], last = sink.Doubt{Table: t.Name, Shard: shard, Key: key, Swept: true}, key
 	}
 	if err := r.repair(ctx, t, doubts); err != nil {
 		return 0, err
 	}
 	f.do(func() {
-		t.sweep.Advance(len(keys), last, more, len(t.shards))
-		f.saveCursor(t.sweep)
+		t.Sweep.Advance(len(keys), last, more, len(t.Shards))
+		t.SaveCursor(t.Sweep)
 	})
 	return len(keys), nil
 }
 
-func (f *Flow) keysToSweep(ctx context.Context, readers *source.Readers, t *table) (keys []change.Row, more bool, err error) {
-	l, shape, limit := f.laneOf(t, t.sweep.Shard), f.schemaOf(t).Target.Shape(t.name), f.pacer.Step(chunkRows)
+func (f *Flow) keysToSweep(ctx context.Context, readers *source.Readers, t *table.Table) (keys []change.Row, more bool, err error) {
+	l, shape, limit := t.Lane(t.Sweep.Shard), t.Schema().Target.Shape(t.Name), f.pacer.Step(chunkRows)
 	if l.Open == nil {
-		return l.Mirror.Keys(ctx, shape, t.sweep.After, limit)
+		return l.Mirror.Keys(ctx, shape, t.Sweep.After, limit)
 	}
 	reader, err := readers.Get(ctx, &l.Open)
 	if err != nil {
 		return nil, false, err
 	}
-	return reader.Scan(ctx, f.targetPlace(t, t.sweep.Shard), keysOf(shape), source.Range{After: t.sweep.After, Limit: limit, MaxBytes: chunkBytes})
+	return reader.Scan(ctx, t.TargetPlace(t.Sweep.Shard), keysOf(shape), source.Range{After: t.Sweep.After, Limit: limit, MaxBytes: chunkBytes})
 }
 
 // keysOf returns the shape whose rows are the keys of the given one.

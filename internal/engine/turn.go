@@ -49,7 +49,7 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	cfg := f.cfg
 	cfg.Pipeline, cfg.Turn, cfg.Fed = back, turn, false
 	t := &Turn{flow: f, back: New(cfg)}
-	f.do(func() { t.revisions = f.revisions() })
+	f.do(func() { t.revisions = f.tables.Revisions() })
 	g := t.back
 	if g.ends, err = connect(ctx); err != nil {
 		return nil, err
@@ -66,13 +66,13 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	if err != nil {
 		return nil, err
 	}
-	if _, err := g.beginTables(ctx, g.tables); err != nil {
+	if _, err := g.beginTables(ctx, g.tables.All); err != nil {
 		return nil, err
 	}
-	for _, begun := range g.tables {
-		for _, c := range begun.cursors() {
+	for _, begun := range g.tables.All {
+		for _, c := range begun.Cursors() {
 			c.Done = true
-			g.saveCursor(c)
+			begun.SaveCursor(c)
 		}
 	}
 	for i, l := range g.lanes.All {
@@ -80,13 +80,6 @@ func (f *Flow) Prepare(ctx context.Context, back *config.Pipeline, connect Conne
 	}
 	// What has piled up meanwhile is carried now, not in the pause.
 	return t, f.Wait(ctx)
-}
-
-func (f *Flow) revisions() (sum int) {
-	for _, t := range f.tables {
-		sum += t.note.Revision
-	}
-	return sum
 }
 
 // Complete is called once neither side can be written. It drains the flow, and
@@ -99,7 +92,7 @@ func (t *Turn) Complete(ctx context.Context) error {
 		}
 		var altered bool
 		f.do(func() {
-			altered, drained = f.revisions() != t.revisions, !slices.ContainsFunc(f.lanes.All, busy)
+			altered, drained = f.tables.Revisions() != t.revisions, !slices.ContainsFunc(f.lanes.All, busy)
 			t.notePositions()
 		})
 		if altered {
@@ -120,9 +113,9 @@ func busy(l *lane.Lane) bool { return l.Writing() || l.InDoubt() }
 func (t *Turn) notePositions() {
 	for _, s := range t.flow.streams {
 		for _, database := range s.Databases {
-			checkpoint := position.Checkpoint{lookoutID: {Done: s.progress().Done}}
+			checkpoint := position.Checkpoint{lookoutID: {Done: s.Progress().Done}}
 			for _, o := range t.flow.lookouts {
-				checkpoint[o.id] = position.Progress{Done: o.progress().Done}
+				checkpoint[o.ID()] = position.Progress{Done: o.Progress().Done}
 			}
 			t.back.lanes.All[database].Batch().Checkpoint = checkpoint
 		}

@@ -19,9 +19,9 @@ func (f *Flow) Basis(ctx context.Context) (basis string, err error) {
 	ctx, release := f.whileRunning(ctx)
 	defer release()
 	err = f.when(ctx, func() bool { return f.started }, func() {
-		copies := make([]string, len(f.tables))
-		for i, t := range f.tables {
-			copies[i] = fmt.Sprintf("%s@%d", t.name, t.note.Begun)
+		copies := make([]string, len(f.tables.All))
+		for i, t := range f.tables.All {
+			copies[i] = fmt.Sprintf("%s@%d", t.Name, t.Note.Begun)
 		}
 		basis = fmt.Sprintf("%s to %s: %s", f.cfg.Pipeline.From.Name, f.cfg.Pipeline.To.Name, strings.Join(copies, ","))
 	})
@@ -38,27 +38,27 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 	if err := f.Wait(ctx); err != nil {
 		return nil, err
 	}
-	tables := make([]verify.Table, len(f.tables))
-	for i, t := range f.tables {
-		tables[i] = verify.Table{Name: t.name, Origins: len(t.origins), Broadcast: t.target.Layout.Broadcast(), Mirrored: f.laneOf(t, 0).Mirror != nil}
-		for shard := range t.shards {
-			tables[i].Shards = append(tables[i].Shards, f.laneOf(t, shard).Name+"/"+t.shards[shard].Table)
+	tables := make([]verify.Table, len(f.tables.All))
+	for i, t := range f.tables.All {
+		tables[i] = verify.Table{Name: t.Name, Origins: len(t.Origins), Broadcast: t.Target.Layout.Broadcast(), Mirrored: t.Lane(0).Mirror != nil}
+		for shard := range t.Shards {
+			tables[i].Shards = append(tables[i].Shards, t.Lane(shard).Name+"/"+t.Shards[shard].Table)
 		}
 	}
 	for _, s := range f.streams {
-		sizes, err := s.sizes(ctx, f.tables)
+		sizes, err := sizesOn(ctx, s, f.tables.All)
 		if err != nil {
 			return nil, err
 		}
-		for i, t := range f.tables {
+		for i, t := range f.tables.All {
 			tables[i].Estimate += sizes[t]
 		}
 	}
 	return tables, nil
 }
 
-func (v verifiable) Open(table string) verify.Sides {
-	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.table(table), trials: view.NewPortion()}
+func (v verifiable) Open(name string) verify.Sides {
+	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.tables.Named(name), trials: view.NewPortion()}
 }
 
 // noteChanges remembers the keys of a committed batch. It runs outside the monitor,

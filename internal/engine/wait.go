@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"syncer/position"
+	"syncer/internal/engine/stream"
 )
 
 // Wait returns once the copy is done and all that the sources had committed at
@@ -18,19 +18,19 @@ func (f *Flow) Wait(ctx context.Context) error {
 	}
 	streams := slices.Clone(f.streams)
 	for _, o := range f.lookouts {
-		streams = append(streams, &o.stream)
+		streams = append(streams, o.Stream)
 	}
-	executed, err := observe(ctx, streams)
+	executed, err := stream.Present(ctx, streams)
 	if err != nil {
 		return f.orOver(err)
 	}
-	if err := f.when(ctx, func() bool { return f.copied() && reached(executed) }, nil); err != nil {
+	if err := f.when(ctx, func() bool { return f.tables.Copied() && executed.Reached() }, nil); err != nil {
 		return err
 	}
 	if err := f.lanes.Flush(ctx); err != nil {
 		return err
 	}
-	if err := f.awaitRepairs(ctx); err != nil {
+	if err := f.tables.AwaitRepairs(ctx); err != nil {
 		return err
 	}
 	// A repair may have left a dead letter, which is listed only once it is saved.
@@ -38,28 +38,6 @@ func (f *Flow) Wait(ctx context.Context) error {
 		return err
 	}
 	return f.show(ctx)
-}
-
-// observe returns what the server of each stream has executed.
-func observe(ctx context.Context, streams []*stream) (map[*stream]position.Set, error) {
-	executed := map[*stream]position.Set{}
-	for _, s := range streams {
-		observed, err := s.Observe(ctx)
-		if err != nil {
-			return nil, err
-		}
-		executed[s] = observed.Executed
-	}
-	return executed, nil
-}
-
-func (f *Flow) copied() bool {
-	for _, t := range f.tables {
-		if t.stage() != Copied {
-			return false
-		}
-	}
-	return true
 }
 
 // orOver explains a failed call to the ends, which Run closes when it returns, by

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"syncer/internal/engine/lane"
+	"syncer/internal/engine/stream"
 	"syncer/internal/fault"
 	"syncer/internal/wake"
 )
@@ -18,14 +19,14 @@ const (
 )
 
 // watchSource asks a source how far it is, so that lag is true when the stream is stuck.
-func (f *Flow) watchSource(ctx context.Context, s *stream) error {
+func (f *Flow) watchSource(ctx context.Context, s *stream.Stream) error {
 	for {
 		asked, up := time.Now(), f.upstream()
 		observed, err := s.Observe(ctx)
 		if err != nil {
 			return err
 		}
-		f.do(func() { s.watch.Observe(observed, s.seen, asked, time.Now(), up.Upstream) })
+		f.do(func() { s.Watch.Observe(observed, s.Seen(), asked, time.Now(), up.Upstream) })
 		if err := wake.Sleep(ctx, wake.NextBeat(sourcePoll)); err != nil {
 			return err
 		}

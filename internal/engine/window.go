@@ -3,34 +3,25 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"syncer/change"
+	"syncer/internal/engine/sequence"
+	"syncer/internal/engine/stream"
+	"syncer/internal/engine/table"
 	"syncer/position"
 	"syncer/source"
 )
 
-const (
-	// windowBudget bounds what a window may remember of the stream. One that would
-	// need more is void, and is tried again once the stream has caught up.
-	windowBudget = 8 << 20
-	// usualRoom is how full the lanes may be for a window's rows to enter.
-	usualRoom = 8 << 20
-)
+// usualRoom is how full the lanes may be for a window's rows to enter.
+const usualRoom = 8 << 20
 
 // window reads rows of one table consistently with the stream, with no lock and
 // no long snapshot. Copy, repair and verification all go through one.
 type window struct {
-	table *table
+	table *table.Table
 	// views are the servers to read, each with the reader that read will use.
-	views map[*stream]source.Reader
-	// touched hears each key that the stream changes while the window is open, with
-	// its new row or nil, and returns how many bytes it kept. The key and row are
-	// valid only during the call. A topic gives sink.NoOrigin, which stands for every shard.
-	touched func(origin int, shape *change.Table, key, row change.Row) int
-	// moved, if set, hears in place of touched what each change does to the target.
-	moved func([]move) int
+	views map[*stream.Stream]source.Reader
+	tap   sequence.Tap
 	// read runs outside the monitor. What it reads is no older than the stream was
 	// when the window opened.
 	read func(ctx context.Context) error
@@ -38,27 +29,23 @@ type window struct {
 	// A row that was read and not touched is then exactly what the stream last left.
 	emit func() error
 	room int // in place of usualRoom
-
-	generation int
-	kept       int
-	key        change.Row
 }
 
 // through takes a window through its steps. It reports false if the window was
 // void, in which case emit did not run and a new window may be tried.
 func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 	t := w.table
-	delivered := map[*stream]position.Set{}
+	delivered := stream.Marks{}
 	err = f.when(ctx, w.mayOpen, func() {
-		w.generation, t.windows = t.generation, append(t.windows, w)
+		f.seq.Open(t, &w.tap)
 		for s := range w.views {
-			delivered[s] = position.Progress{Done: s.seen.Union(t.note.Since[s.id]), Partial: s.partial}.Begun()
+			delivered[s] = s.Begun().Union(t.Note.Since[s.ID()])
 		}
 	})
 	if err != nil {
 		return false, err
 	}
-	defer f.do(func() { t.windows = slices.DeleteFunc(t.windows, func(open *window) bool { return open == w }) })
+	defer f.do(w.tap.Close)
 	f.at(WindowOpened)
 
 	// An event can arrive before its row is visible, on a primary as on a replica.
@@ -69,7 +56,7 @@ func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 	}
 	// A read that a schema change made fail is judged once the stream has seen that change.
 	failed := w.read(ctx)
-	after := map[*stream]position.Set{}
+	after := stream.Marks{}
 	for s, reader := range w.views {
 		if after[s], err = reader.Executed(ctx); err != nil {
 			return false, cmp.Or(failed, err)
@@ -77,8 +64,8 @@ func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 	}
 	f.at(WindowRead)
 
-	err = f.when(ctx, func() bool { return reached(after) && f.hasRoom(cmp.Or(w.room, usualRoom)) }, func() {
-		if w.generation != t.generation || w.kept > windowBudget {
+	err = f.when(ctx, func() bool { return after.Reached() && f.seq.HasRoom(cmp.Or(w.room, usualRoom)) }, func() {
+		if w.tap.Void() {
 			failed = nil
 		} else if failed == nil {
 			ok, failed = true, w.emit()
@@ -91,16 +78,7 @@ func (f *Flow) through(ctx context.Context, w *window) (ok bool, err error) {
 // land on top of a newer one that the lane will not be given again.
 func (w *window) mayOpen() bool {
 	for s := range w.views {
-		if s.replaying {
-			return false
-		}
-	}
-	return true
-}
-
-func reached(positions map[*stream]position.Set) bool {
-	for s, want := range positions {
-		if !s.seen.Contains(want) {
+		if s.Replaying() {
 			return false
 		}
 	}
@@ -115,26 +93,5 @@ func (f *Flow) awaitExecuted(ctx context.Context, host string, reader source.Rea
 			return err
 		}
 		say("waiting for the server that is read for source " + host + " to catch up with the stream")
-	}
-}
-
-func (w *window) touch(c *change.Change, moves []move) {
-	if w.kept > windowBudget {
-		return
-	}
-	if w.moved != nil {
-		w.kept += w.moved(moves)
-		return
-	}
-	if c.Replaces != nil {
-		w.kept += w.touched(c.Shard, c.Table, c.Replaces, nil)
-	}
-	if c.Before != nil {
-		w.key = c.Table.AppendKey(w.key[:0], c.Before)
-		w.kept += w.touched(c.Shard, c.Table, w.key, nil)
-	}
-	if c.After != nil {
-		w.key = c.Table.AppendKey(w.key[:0], c.After)
-		w.kept += w.touched(c.Shard, c.Table, w.key, c.After)
 	}
 }

@@ -1,4 +1,4 @@
-package engine
+package table
 
 import (
 	"context"
@@ -10,22 +10,22 @@ import (
 )
 
 // newDDL returns what follows the schema changes of a table whose origins are known.
-func (f *Flow) newDDL(t *table, indexing schema.Indexing) *ddl.Table {
-	ask := oracle{Trials: f.ends.Tables}
+func (t *Table) newDDL(trials ddl.Trials, indexing schema.Indexing) *ddl.Table {
+	ask := oracle{Trials: trials}
 	var names []statement.Name
-	for _, o := range t.origins {
-		names, ask.origins = append(names, statement.Name(o.Place)), append(ask.origins, site{&o.stream.Open, o.Place})
+	for _, o := range t.Origins {
+		names, ask.origins = append(names, statement.Name(o.Place)), append(ask.origins, site{&o.Stream.Open, o.Place})
 	}
-	if t.link != nil {
-		names = []statement.Name{{Table: t.link.Topic}}
+	if t.Link != nil {
+		names = []statement.Name{{Table: t.Link.Topic}}
 	}
-	for shard := range t.shards {
-		if l := f.laneOf(t, shard); l.Open != nil {
-			ask.targets = append(ask.targets, site{&l.Open, f.targetPlace(t, shard)})
+	for shard := range t.Shards {
+		if l := t.Lane(shard); l.Open != nil {
+			ask.targets = append(ask.targets, site{&l.Open, t.TargetPlace(shard)})
 		}
 	}
-	return &ddl.Table{Name: t.name, Origins: names, Transform: t.transform, Layout: t.target.Layout, Indexing: indexing,
-		Oracle: ask, Appends: f.lanes.Unfolded()}
+	return &ddl.Table{Name: t.Name, Origins: names, Transform: t.Transform, Layout: t.Target.Layout, Indexing: indexing,
+		Oracle: ask, Appends: t.lanes[0].Unfolded}
 }
 
 // oracle lets package ddl ask the pipeline's servers about one table.

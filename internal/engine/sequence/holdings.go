@@ -1,4 +1,4 @@
-package engine
+package sequence
 
 import (
 	"bytes"
@@ -7,9 +7,9 @@ import (
 	"syncer/sink"
 )
 
-// holdings is which source shards hold some keys. What the stream says of a key
+// Holdings is which source shards hold some keys. What the stream says of a key
 // while the window is open replaces what was read, so even a hot key is repaired.
-type holdings struct {
+type Holdings struct {
 	keys []change.Row
 	// read is written outside the monitor and streamed inside it; both are read once
 	// the window has closed. Invariant: streamed has an entry for exactly the keys.
@@ -24,8 +24,9 @@ type holder struct {
 	row    change.Row // nil if the shard no longer holds the key
 }
 
-func newHoldings(doubts []sink.Doubt) *holdings {
-	h := &holdings{read: map[string][]holder{}, streamed: make(map[string][]holder, len(doubts))}
+// NewHoldings returns those of the doubts' keys, with no holder yet.
+func NewHoldings(doubts []sink.Doubt) *Holdings {
+	h := &Holdings{read: map[string][]holder{}, streamed: make(map[string][]holder, len(doubts))}
 	for _, d := range doubts {
 		if _, known := h.streamed[string(d.Key)]; !known {
 			h.keys, h.streamed[string(d.Key)] = append(h.keys, d.Key), nil
@@ -35,7 +36,14 @@ func newHoldings(doubts []sink.Doubt) *holdings {
 	return h
 }
 
-func (h *holdings) found(origin int, shape *change.Table, rows []change.Row) {
+// Keys returns each key once.
+func (h *Holdings) Keys() []change.Row { return h.keys }
+
+// Bytes is the size of the keys and of all that was found.
+func (h *Holdings) Bytes() int { return h.bytes }
+
+// Found notes the rows that a lookup read from a source shard.
+func (h *Holdings) Found(origin int, shape *change.Table, rows []change.Row) {
 	h.anyShape = shape
 	for _, row := range rows {
 		key := string(shape.AppendKey(nil, row))
@@ -44,7 +52,8 @@ func (h *holdings) found(origin int, shape *change.Table, rows []change.Row) {
 	h.bytes += change.Size(rows)
 }
 
-func (h *holdings) touched(origin int, shape *change.Table, key, row change.Row) int {
+// Touched is for the Tap of the window.
+func (h *Holdings) Touched(origin int, shape *change.Table, key, row change.Row) int {
 	holders, wanted := h.streamed[string(key)]
 	if !wanted {
 		return 0
@@ -53,7 +62,7 @@ func (h *holdings) touched(origin int, shape *change.Table, key, row change.Row)
 	return 0 // At most one row is kept for each key and shard.
 }
 
-func (h *holdings) holders(key change.Row) []holder {
+func (h *Holdings) holders(key change.Row) []holder {
 	holders := h.read[string(key)]
 	for _, newer := range h.streamed[string(key)] {
 		holders = replaceHolder(holders, newer)

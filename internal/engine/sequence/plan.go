@@ -1,4 +1,4 @@
-package engine
+package sequence
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 
 	"syncer/change"
 	"syncer/internal/engine/place"
+	"syncer/internal/engine/table"
 	"syncer/internal/fault"
 	"syncer/schema"
 	"syncer/transform"
@@ -14,39 +15,39 @@ import (
 // plan is how the sequencer places the rows of one shape.
 type plan struct {
 	*place.Plan
-	table *table
+	table *track
 	// guarded says that changes to one row of the target may arrive out of order.
 	guarded bool
 }
 
 // planFor returns the plan for a shape that a window has read, or that the stream has brought to it.
-func (f *Flow) planFor(in *change.Table) (*plan, error) {
-	return f.planBy(func(t *table) *transform.Transform { return t.fromOrigin }, in)
+func (q *Sequencer) planFor(in *change.Table) (*plan, error) {
+	return q.planBy(func(t *table.Table) *transform.Transform { return t.FromOrigin }, in)
 }
 
 // planStreamed is planFor for rows of the stream, which may have passed other pipelines.
-func (f *Flow) planStreamed(in *change.Table) (*plan, error) {
-	return f.planBy(func(t *table) *transform.Transform { return t.transform }, in)
+func (q *Sequencer) planStreamed(in *change.Table) (*plan, error) {
+	return q.planBy(func(t *table.Table) *transform.Transform { return t.Transform }, in)
 }
 
-func (f *Flow) planBy(by func(*table) *transform.Transform, in *change.Table) (*plan, error) {
-	if p := f.plans[in]; p != nil {
+func (q *Sequencer) planBy(by func(*table.Table) *transform.Transform, in *change.Table) (*plan, error) {
+	if p := q.plans[in]; p != nil {
 		return p, nil
 	}
-	t := f.table(in.Name)
-	bound, err := t.target.Bind(by(t), in)
+	t := q.tracks[q.tables.Named(in.Name)]
+	bound, err := t.Target.Bind(by(t.Table), in)
 	if err != nil {
 		return nil, err
 	}
-	if bound.Out = t.intern(bound.Out); len(t.shapes) > 1 && len(t.origins) == 1 && t.link == nil {
-		return nil, fault.Problem{Where: "table " + t.name, What: "its columns changed without a statement in the binlog",
-			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", f.cfg.Pipeline.Name, t.name)}
+	if bound.Out = t.intern(bound.Out); len(t.shapes) > 1 && len(t.Origins) == 1 && t.Link == nil {
+		return nil, fault.Problem{Where: "table " + t.Name, What: "its columns changed without a statement in the binlog",
+			Fix: fmt.Sprintf("make the same change to the target's shards, then `syncer recopy %s %s`", q.pipeline.Name, t.Name)}
 	}
-	f.plans[in] = &plan{bound, t, t.merged() || t.link != nil && respellable(bound.Out, t.note.Schema.Target)}
-	return f.plans[in], nil
+	q.plans[in] = &plan{bound, t, t.Merged() || t.Link != nil && respellable(bound.Out, t.Note.Schema.Target)}
+	return q.plans[in], nil
 }
 
-func (t *table) intern(shape *change.Table) *change.Table {
+func (t *track) intern(shape *change.Table) *change.Table {
 	text := place.Signature(shape)
 	if t.shapes[text] == nil {
 		t.shapes[text] = shape
