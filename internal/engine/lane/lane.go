@@ -45,6 +45,8 @@ type Lane struct {
 	// unsaved says that the streams have moved since the last batch was sealed, and
 	// urgent that this is worth a commit even without rows.
 	unsaved, urgent bool
+	// awaited says that someone waits for the open batch, so that it must not linger.
+	awaited bool
 	// openSince and flightSince are when the oldest change in the open batch and the
 	// one in flight were committed at the source; zero if there is none.
 	openSince, flightSince time.Time
@@ -86,7 +88,7 @@ func (l *Lane) Due() bool { return l.urgent || !l.open.Empty() }
 func (l *Lane) Seal(checkpoint position.Checkpoint, copying bool) *sink.Batch {
 	batch := l.open
 	batch.Checkpoint, batch.Copying = checkpoint, copying
-	l.open, l.unsaved, l.urgent = new(sink.Batch), false, false
+	l.open, l.unsaved, l.urgent, l.awaited = new(sink.Batch), false, false, false
 	l.flightSince, l.openSince = l.openSince, time.Time{}
 	l.flightBytes = batch.Bytes()
 	l.sealed++

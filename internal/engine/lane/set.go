@@ -47,7 +47,7 @@ func (s *Set) Committed(l *Lane, batch *sink.Batch, receipt sink.Receipt) {
 func (s *Set) Linger(ctx context.Context, l *Lane, until time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
-	_ = s.monitor.When(ctx, func() bool { return l.urgent }, nil)
+	_ = s.monitor.When(ctx, func() bool { return l.awaited }, nil)
 }
 
 // Flush returns once every lane has committed all that it holds now, and saved its position.
@@ -78,6 +78,7 @@ func (s *Set) Drain(ctx context.Context) error {
 			l.urgent = l.urgent || l.unsaved
 			if needed[i] = l.sealed; l.Due() {
 				needed[i]++
+				l.awaited = true
 			}
 		}
 	})
