@@ -25,7 +25,7 @@ func (u feed) CatchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := f.when(ctx, func() bool { return executed.Reached() }, nil); err != nil {
+	if err := f.when(ctx, executed.Reached, nil); err != nil {
 		return err
 	}
 	if err := f.lanes.Drain(ctx); err != nil {

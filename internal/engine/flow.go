@@ -38,10 +38,10 @@ type Flow struct {
 	lanes      *lane.Set
 	tables     *table.Set
 	seq        *sequence.Sequencer
-	known      map[*table.Table][]atomic.Pointer[knownShape]
+	known      map[*table.Table][]atomic.Pointer[knownShape] // for each origin; used outside the monitor
 	broadcasts place.Broadcasts
 
-	// The monitor guards all that follows, and what may change in streams, lanes and tables.
+	// The monitor guards all that follows, and what may change in streams, lanes, tables and seq.
 	monitor  wake.Monitor
 	started  bool
 	awaiting bool // for upstream tables

@@ -1,8 +1,8 @@
 // Package lane holds what is on its way to each target database: the open batch, the one
 // in flight, and the doubts that commits have raised. It knows nothing of tables or streams.
 //
-// The flow's monitor guards all of it. A method that takes a context enters the monitor
-// itself; the others are called inside it, or before the flow has started.
+// The flow's monitor guards all that is not a Target. Join and the methods that take a context
+// are called outside the monitor; the others inside it, or before the flow has started.
 package lane
 
 import (

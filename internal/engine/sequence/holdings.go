@@ -42,7 +42,7 @@ func (h *Holdings) Keys() []change.Row { return h.keys }
 // Bytes is the size of the keys and of all that was found.
 func (h *Holdings) Bytes() int { return h.bytes }
 
-// Found notes the rows that a lookup read from a source shard.
+// Found notes the rows that a lookup read from a source shard. It is called outside the monitor.
 func (h *Holdings) Found(origin int, shape *change.Table, rows []change.Row) {
 	h.anyShape = shape
 	for _, row := range rows {

@@ -1,8 +1,8 @@
 // Package sequence puts the rows of all streams and windows in one order. It passes each
 // through loopguard, transform and route, and folds it into the open batch of a lane.
 //
-// It does no I/O, and the flow's monitor guards all of it. A method that takes a context enters
-// the monitor itself; the others are called inside it, or before the flow has started.
+// It does no I/O, and the flow's monitor guards the Sequencer and its taps. A method of theirs that takes
+// a context enters the monitor itself; the others are called inside it, or before the flow has started.
 package sequence
 
 import (
