@@ -50,7 +50,7 @@ func (l *Lane) commit(ctx context.Context, batch *sink.Batch) (*commit, error) {
 	}
 	defer leave()
 	parts, err := l.partsOf(ctx, batch)
-	if err == nil {
+	if err == nil && batch.Copying {
 		parts, err = l.load(ctx, parts)
 	}
 	if err != nil {
