@@ -109,6 +109,16 @@ func (r *rig) start() {
 	go func() { done <- flow.Run(ctx); close(done) }()
 }
 
+// startHeldAt starts a flow, and returns the gate of a point once it holds a window.
+func (r *rig) startHeldAt(p engine.Point) *gate {
+	r.t.Helper()
+	g := r.points[p]
+	g.shut(0)
+	r.start()
+	g.awaitArrival(r.t)
+	return g
+}
+
 // halt ends the flow as a crash would: nothing is flushed.
 func (r *rig) halt() {
 	if r.stop != nil {

@@ -14,10 +14,7 @@ import (
 func TestStaleChunkLosesToTheStream(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, itemsTable, fill(20))
-	read := r.points[engine.WindowRead]
-	read.shut(0)
-	r.start()
-	read.awaitArrival(t)
+	read := r.startHeldAt(engine.WindowRead)
 	r.from[0].Exec(t,
 		"DELETE FROM items WHERE id=7",
 		"UPDATE items SET note='second' WHERE id=8",
@@ -73,10 +70,7 @@ func TestWindowWaitsUntilDeliveredEventsAreVisible(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	read := r.points[engine.WindowRead]
-	read.shut(0)
-	r.start()
-	read.awaitArrival(t)
+	read := r.startHeldAt(engine.WindowRead)
 	onReplica("STOP REPLICA")
 	r.from[0].Exec(t, "DELETE FROM items WHERE id=1999", "UPDATE items SET note='second' WHERE id=2000")
 	r.awaitRead(0)
@@ -154,10 +148,7 @@ func TestCopyResumesFromTheSlowestLane(t *testing.T) {
 func TestSchemaChangeVoidsAnOpenWindow(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, itemsTable, fill(20))
-	read := r.points[engine.WindowRead]
-	read.shut(0)
-	r.start()
-	read.awaitArrival(t)
+	read := r.startHeldAt(engine.WindowRead)
 	r.from[0].Exec(t, "ALTER TABLE items RENAME COLUMN note TO remark, ADD COLUMN size INT NOT NULL DEFAULT 4 FIRST")
 	r.awaitRead(0)
 	read.open()

@@ -47,6 +47,30 @@ func newLoadTarget(t *testing.T, server *testbed.MySQL, indexes string) *mysqlte
 	return db
 }
 
+// claimLoadTarget returns a lane to an empty table on the shared server.
+func claimLoadTarget(t *testing.T, indexes string) (*mysqltest.DB, *Lane) {
+	t.Helper()
+	db := newLoadTarget(t, mysqltest.Shared(t, 0), indexes)
+	lane, _ := mustClaim(t, db, 1)
+	return db, lane
+}
+
+// mustLoad runs only the loaders' part of a commit, and counts the rows that they leave to the lane.
+func mustLoad(t *testing.T, lane *Lane, b *sink.Batch) (left int) {
+	t.Helper()
+	parts, err := lane.partsOf(t.Context(), b)
+	if err == nil {
+		parts, err = lane.load(t.Context(), parts)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range parts {
+		left += len(p.writes)
+	}
+	return left
+}
+
 func mustCommit(t *testing.T, lane *Lane, b *sink.Batch) sink.Receipt {
 	t.Helper()
 	receipt, err := lane.Commit(t.Context(), b)
@@ -64,8 +88,7 @@ func wantCopied(t *testing.T, db *mysqltest.DB, rows int) {
 }
 
 func TestLoadersMarkTheirTransactionsAndLeaveTheStreamToTheLane(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
-	lane, _ := mustClaim(t, db, 1)
+	db, lane := claimLoadTarget(t, "")
 	from, err := position.Parse(db.Value(t, "SELECT @@gtid_executed"))
 	if err != nil {
 		t.Fatal(err)
@@ -106,8 +129,7 @@ func TestLoadersMarkTheirTransactionsAndLeaveTheStreamToTheLane(t *testing.T) {
 }
 
 func TestLaneRowFencesLoaders(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
-	lane, _ := mustClaim(t, db, 1)
+	db, lane := claimLoadTarget(t, "")
 	db.Exec(t, "UPDATE _syncer.lanes SET epoch=2 WHERE db=DATABASE()")
 	if _, err := lane.Commit(t.Context(), chunkOfItems()); !errors.Is(err, errFenced) {
 		t.Errorf("got %v, want to be fenced", err)
@@ -116,8 +138,7 @@ func TestLaneRowFencesLoaders(t *testing.T) {
 }
 
 func TestNewLeaderEndsAFrozenLoader(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
-	old, _ := mustClaim(t, db, 1)
+	db, old := claimLoadTarget(t, "")
 	mustCommit(t, old, chunkOfItems())
 	frozen := old.loaders[maxLoaders-1].begin()
 	frozen.sql = loopguard.AppendSideMarker(frozen.sql, old.row, old.epoch, old.number, "frozen")
@@ -132,8 +153,7 @@ func TestNewLeaderEndsAFrozenLoader(t *testing.T) {
 }
 
 func TestLoadersKeepToTheServerOfTheirLane(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
-	lane, _ := mustClaim(t, db, 1)
+	db, lane := claimLoadTarget(t, "")
 	// The lane's address now leads to a promoted replica, which has the same row for it.
 	other := mysqltest.Shared(t, 1)
 	mysqltest.NewDB(t, other).Exec(t, "CREATE DATABASE "+db.Name, "CREATE TABLE "+db.Name+".items (id INT PRIMARY KEY, note VARCHAR(8))")
@@ -147,10 +167,9 @@ func TestLoadersKeepToTheServerOfTheirLane(t *testing.T) {
 }
 
 func TestRefusedShareFallsToTheLane(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), ", UNIQUE (note)")
+	db, lane := claimLoadTarget(t, ", UNIQUE (note)")
 	// One row is left from a loader whose lane died, and one is in a copied row's way.
 	db.Exec(t, "INSERT INTO items VALUES (5, 'n5'), (-1, 'n40000')")
-	lane, _ := mustClaim(t, db, 1)
 	b := chunkOfItems()
 	b.Groups[0].Patient = true
 	if doubts := mustCommit(t, lane, b).Doubts; len(doubts) != 1 || string(doubts[0].Key.Value(0)) != "40000" {
@@ -163,22 +182,10 @@ func TestRefusedShareFallsToTheLane(t *testing.T) {
 }
 
 func TestLoadersLeaveTheLaneOnlyTheRowsThatAreThere(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), ", UNIQUE (note)")
+	db, lane := claimLoadTarget(t, ", UNIQUE (note)")
 	db.Exec(t, "INSERT INTO items VALUES (5, 'n5'), (20000, 'old'), (40000, 'n40000'), (59999, 'stale')")
-	lane, _ := mustClaim(t, db, 1)
 	b := chunkOfItems()
-	parts, err := lane.partsOf(t.Context(), b)
-	if err == nil {
-		parts, err = lane.load(t.Context(), parts)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	left := 0
-	for _, p := range parts {
-		left += len(p.writes)
-	}
-	if left != 4 {
+	if left := mustLoad(t, lane, b); left != 4 {
 		t.Errorf("%d rows are left to the lane, want 4", left)
 	}
 	wantCopied(t, db, chunkRows-2)
@@ -188,15 +195,10 @@ func TestLoadersLeaveTheLaneOnlyTheRowsThatAreThere(t *testing.T) {
 }
 
 func TestLoadersOverwriteRowsThatNoUniqueKeyProtects(t *testing.T) {
-	db := newLoadTarget(t, mysqltest.Shared(t, 0), "")
+	db, lane := claimLoadTarget(t, "")
 	db.Exec(t, "INSERT INTO items VALUES (5, 'n5'), (20000, 'old'), (59999, 'stale')")
-	lane, _ := mustClaim(t, db, 1)
-	parts, err := lane.partsOf(t.Context(), chunkOfItems())
-	if err == nil {
-		parts, err = lane.load(t.Context(), parts)
-	}
-	if err != nil || len(parts) != 0 {
-		t.Fatalf("%d parts are left to the lane, with error %v", len(parts), err)
+	if left := mustLoad(t, lane, chunkOfItems()); left != 0 {
+		t.Errorf("%d rows are left to the lane, want none", left)
 	}
 	wantCopied(t, db, chunkRows)
 }
