@@ -7,13 +7,44 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 )
 
-// copyFloor fills empty shards by LOAD DATA, and then indexes them. Its files
-// are on disk, so that memory does not limit the rows, and last until the next one is made.
+// copyFloor fills empty shards, and then indexes them.
 func (r *rig) copyFloor(ctx context.Context, moves []move) (*floor, error) {
+	f, err := r.loadFloor(ctx, moves)
+	if err == nil {
+		f.script = append(f.script, indexing(moves))
+	}
+	return f, err
+}
+
+// smallShard is the number of rows under which an ALTER TABLE costs more than keeping the indexes up to date.
+const smallShard = 10_000
+
+// buildFloor is copyFloor for shards that have yet to be created.
+func (r *rig) buildFloor(ctx context.Context, moves []move) (*floor, error) {
+	f, err := r.loadFloor(ctx, moves)
+	if err != nil {
+		return nil, err
+	}
+	if f.rows >= int64(smallShard*len(moves)*len(moves[0].Shards)) {
+		f.script = slices.Concat(creation(moves), f.script, script{indexing(moves)})
+		return f, nil
+	}
+	indexed := slices.Clone(moves)
+	for i, m := range moves {
+		indexed[i].table.definition = strings.Join(append([]string{m.table.definition}, m.table.indexes...), ", KEY ")
+	}
+	f.script = slices.Concat(creation(indexed), f.script)
+	return f, nil
+}
+
+// loadFloor fills empty shards by LOAD DATA. Its files are on disk, so that memory
+// does not limit the rows, and last until the next one is made.
+func (r *rig) loadFloor(ctx context.Context, moves []move) (*floor, error) {
 	dir := r.path("floor")
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
@@ -39,7 +70,7 @@ func (r *rig) copyFloor(ctx context.Context, moves []move) (*floor, error) {
 			loads = append(loads, statements)
 		}
 	}
-	f.script = script{share(loads), indexing(moves)}
+	f.script = script{share(loads)}
 	return f, nil
 }
 

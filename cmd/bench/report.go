@@ -15,8 +15,8 @@ import (
 // A report prints each measurement as it ends.
 type report struct {
 	out io.Writer
-	// shapes holds syncer's result for each line of the table of shapes.
-	shapes map[string]result
+	// shapes holds each line of the table of shapes.
+	shapes map[string]*duel
 }
 
 func (p *report) printf(format string, args ...any) { fmt.Fprintf(p.out, format, args...) }
@@ -88,11 +88,11 @@ func (p *report) switches(w switchWorkload, r switchResult) {
 // shape prints one line of the table of shapes, whose columns have fixed widths so that no line waits for the next.
 func (p *report) shape(s shape, phase string, d *duel) {
 	if p.shapes == nil {
-		p.shapes = map[string]result{}
+		p.shapes = map[string]*duel{}
 		p.printf("\nshapes (goal: at most %g× the floor)\n", shapeGoal)
 		p.printf("  %-29s %7s %8s %8s %7s  %10s %6s %6s %7s\n", "", "rows", "floor s", "syncer s", "× floor", "CPU syncer", "source", "target", "peak MB")
 	}
-	p.shapes[s.name+" "+phase] = d.syncer
+	p.shapes[s.name+" "+phase] = d
 	floor, own := d.floor.median(), d.syncer.median()
 	p.printf("  %-21s %-7s %7d %8.2f %8.2f %7.2f  %10.2f %6.2f %6.2f %7d", s.name, phase, d.floor.units, floor.elapsed.Seconds(), own.elapsed.Seconds(),
 		own.elapsed.Seconds()/floor.elapsed.Seconds(), own.own.CPU.Seconds(), own.source.CPU.Seconds(), own.target.CPU.Seconds(), own.own.PeakRSS>>20)
@@ -101,7 +101,8 @@ func (p *report) shape(s shape, phase string, d *duel) {
 		p.printf("  %.2f× the floor through the same triggers, %.2f s", own.elapsed.Seconds()/fenced, fenced)
 	}
 	if other, measured := p.shapes[s.versus+" "+phase]; measured {
-		p.printf("  %.2f of the throughput of %s (goal: 0.5)", d.syncer.perSecond()/other.perSecond(), s.versus)
+		p.printf("  %.2f of the throughput of %s (goal: 0.5; the floor's own: %.2f)",
+			d.syncer.perSecond()/other.syncer.perSecond(), s.versus, d.floor.perSecond()/other.floor.perSecond())
 	}
 	p.printf("\n")
 }

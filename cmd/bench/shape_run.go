@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"slices"
 
 	"syncer/internal/orders"
 	"syncer/internal/testbed"
@@ -83,15 +82,8 @@ func (run shapeRun) copy(ctx context.Context, results *duel) error {
 	if err := run.rig.rotateBinlogs(ctx); err != nil {
 		return err
 	}
-	ready := func(twin store) (*floor, error) {
-		f, err := run.rig.copyFloor(ctx, run.moves(twin))
-		if err == nil {
-			f.script = slices.Concat(creation(twin.moves()), f.script)
-		}
-		return f, err
-	}
 	if !run.backlogOnly {
-		f, err := ready(run.twins[0])
+		f, err := run.rig.buildFloor(ctx, run.moves(run.twins[0]))
 		if err != nil {
 			return err
 		}
@@ -101,7 +93,7 @@ func (run shapeRun) copy(ctx context.Context, results *duel) error {
 		return err
 	}
 	for _, twin := range run.twins {
-		f, err := ready(twin)
+		f, err := run.rig.buildFloor(ctx, run.moves(twin))
 		if err == nil {
 			_, err = f.run(ctx, run.target)
 		}
