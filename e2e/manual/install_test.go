@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/mattn/go-shellwords"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"syncer/internal/testbed/syncertest"
 )

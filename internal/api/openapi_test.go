@@ -134,7 +134,7 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	try(200, pipeline+"disarm", "first", "")
 	try(409, pipeline+"finish", "first", `{"confirm": true}`)
 
-	flow.Fail(&engine.HeldStatement{ID: "s1"})
+	flow.Fail(engine.HeldStatement{ID: "s1"})
 	s.node.AwaitState(t, "first", node.Stopped)
 	readAll()
 	try(409, pipeline+"wait", "first", "")

@@ -54,6 +54,7 @@ func TestEachMistakeGivesOneProblemAtItsLine(t *testing.T) {
 		{13, "not valid YAML", edit(t, "    tables", "   tables")},
 		{3, "not valid YAML", edit(t, dsn, "${DSN}")},
 		{7, "not valid YAML", edit(t, `04}"}`, `04}"`)},
+		{13, "put a space before the #", edit(t, "[orders, regions]", "[orders, regions]# both")},
 		{3, "names no anchor", edit(t, dsn, "app:a,*hunter2")},
 		{12, "already given on line 11", edit(t, "    to:", "    from: old\n    to:")},
 		{13, `unknown key "table"; fix: did you mean "tables"?`, edit(t, "tables", "table")},

@@ -7,7 +7,7 @@ import (
 	"sort"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 var (
@@ -44,6 +44,8 @@ func explainSyntax(lines []string, err error) (line int, what, fix string) {
 	switch text := lines[line-1]; {
 	case strings.HasPrefix(what, "unknown anchor"):
 		return line, "a value starts with * but names no anchor", "put the value in quotes, or define the anchor above it"
+	case strings.HasPrefix(what, "found a comment without"):
+		return line, "a comment touches the value before it", "put a space before the #"
 	case strings.HasPrefix(text, "```"):
 		return line, "this is a Markdown fence", "remove the lines that start with ```"
 	case tabIndent.MatchString(text):

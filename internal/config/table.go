@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"syncer/transform"
 )

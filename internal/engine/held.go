@@ -42,5 +42,5 @@ func (f *Flow) held(id, where string, err error) error {
 	if h.Skip == "" {
 		skip = "it cannot be skipped, since later rows would be wrong"
 	}
-	return &HeldStatement{id, fault.Problem{Where: where, What: h.Cause, Fix: fmt.Sprintf("%s apply` %s; %s", command, h.Apply, skip)}}
+	return HeldStatement{id, fault.Problem{Where: where, What: h.Cause, Fix: fmt.Sprintf("%s apply` %s; %s", command, h.Apply, skip)}}
 }

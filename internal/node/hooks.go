@@ -3,7 +3,7 @@ package node
 import (
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"context"
 	"fmt"

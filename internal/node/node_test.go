@@ -129,7 +129,7 @@ func TestOrdersReachTheNextFlowAndSurviveARestart(t *testing.T) {
 	ok(n.SetCopyRate(ctx, "ann", "first", new(7)))
 	nodetest.Eventually(t, "the running flow to get the rate", func() bool { return flow.Rate.Load() == 7 })
 
-	flow.Fail(fmt.Errorf("at some position: %w", &engine.HeldStatement{ID: "s1"}))
+	flow.Fail(fmt.Errorf("at some position: %w", engine.HeldStatement{ID: "s1"}))
 	if status := n.AwaitState(t, "first", node.Stopped); status.HeldStatement != "s1" {
 		t.Errorf("held: %q", status.HeldStatement)
 	}

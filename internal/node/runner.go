@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"syncer/election"
 	"syncer/internal/config"
@@ -231,7 +231,7 @@ func (r *runner) savePositions(ctx context.Context, flow Flow) {
 func (r *runner) halt(term context.Context, revision uint64, cause error) error {
 	// By the monotonic clock, so that this node never takes its own stop for an older one.
 	stop := election.Stop{At: r.node.started.Add(time.Since(r.node.started)).UTC(), Cause: fault.For(r.pipeline.Name, cause)}
-	if held, ok := errors.AsType[*engine.HeldStatement](cause); ok {
+	if held, ok := errors.AsType[engine.HeldStatement](cause); ok {
 		stop.Statement = held.ID
 	}
 	if _, err := r.node.Cluster.Apply(term, &election.Halt{Pipeline: r.pipeline.Name, Revision: revision, Stop: stop}); err != nil {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
 	"syncer/change"
@@ -38,7 +38,7 @@ func (w *writing) send(ctx context.Context, index string, r *request, judge verd
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
+	return backoff.LastError(err)
 }
 
 // outcome is the server's word on one item.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/cespare/xxhash/v2"
 
 	"syncer/internal/mysqlconn"
@@ -107,7 +107,7 @@ func (s *session) exclusively(ctx context.Context, table string, do func() error
 		return struct{}{}, err
 	}, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(0))
 	if err != nil {
-		return err
+		return backoff.LastError(err)
 	}
 	return s.exec(ctx, "DO RELEASE_LOCK("+lock+")")
 }
