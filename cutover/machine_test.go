@@ -242,7 +242,7 @@ func digest(w world) [2]uint64 {
 }
 
 func (m model) armed(faults int, scripts ...string) world {
-	record := Record{Terms: Terms{Number: 1, Armed: true}}
+	record := Record{Number: 1, Armed: true}
 	w := world{faults: faults, ahead: [2]bool{From: true}, flowing: [2]uint64{To: 1}, logs: [2]log{{1, record}, {1, record}}}
 	for i, side := range m.sides {
 		w.posts[i], w.retired[i] = record.post(side, 1), 1

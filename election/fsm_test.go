@@ -35,10 +35,10 @@ func commands() *rapid.Generator[Command] {
 			&Rebase{p, word, at}, &BeginPass{p, pass, n > 1}, &SavePass{p, later, at}, &CancelPass{p, at}, &Acknowledge{p}, &SetLevel{p, at},
 			&Post{p, ledger.Entry{Epoch: uint64(n), Claim: word[:n%2], Notes: map[string][]byte{word: {byte(n)}}, Letters: []ledger.Letter{{Table: word, Key: []byte{0}}}}},
 			&SetReads{p, uint64(n), reads.Setting{Percent: n, Allow: []string{word}}, []int{n}, word, at},
-			&ObserveReads{p, reads.Report{Level: uint64(n), Tally: reads.Tally{Compared: 1, Source: reads.Histogram{n: 1}}, Braked: n == 3}, nil},
+			&ObserveReads{p, reads.Report{Level: uint64(n), Compared: 1, Source: reads.Histogram{n: 1}, Braked: n == 3}, nil},
 			&ClearLetters{p, n > 1},
 			&ClaimFences{p, uint64(n)}, &Told{p, uint64(n)},
-			&StoreCutover{p, uint64(n), cutover.Record{Terms: cutover.Terms{Number: uint64(n), Armed: n > 0}, Writer: cutover.Side(n % 2), Phase: cutover.Settling}, at},
+			&StoreCutover{p, uint64(n), cutover.Record{Number: uint64(n), Armed: n > 0, Writer: cutover.Side(n % 2), Phase: cutover.Settling}, at},
 		}
 		if len(all) != len(blankCommands()) {
 			t.Fatal("a command is missing here")

@@ -14,10 +14,10 @@ import (
 
 // Lanes is the table of lane rows, as a stream is to follow it. No table of a
 // pipeline can have its name.
-var Lanes = source.Shard{Place: source.Place{Database: "_syncer", Table: "lanes"}, Of: "_syncer.lanes"}
+var Lanes = source.Shard{Database: "_syncer", Table: "lanes", Of: "_syncer.lanes"}
 
 // DualWrites is the table in which a fence's triggers leave the trace of a dual write.
-var DualWrites = source.Shard{Place: source.Place{Database: "_syncer", Table: "dual_writes"}, Of: "_syncer.dual_writes"}
+var DualWrites = source.Shard{Database: "_syncer", Table: "dual_writes", Of: "_syncer.dual_writes"}
 
 const (
 	// LaneVariable is set in the session of every lane, for triggers to know it by.

@@ -3,9 +3,9 @@
 package position
 
 import (
-	"encoding/hex"
 	"fmt"
 	"strconv"
+	"uuid"
 )
 
 // Origin is what numbers transactions: a server, and optionally a tag; or a part of a topic.
@@ -18,8 +18,7 @@ func (o Origin) String() string {
 	if o.inTopic() {
 		return o.Tag
 	}
-	h := hex.EncodeToString(o.UUID[:])
-	text := fmt.Sprintf("%s-%s-%s-%s-%s", h[:8], h[8:12], h[12:16], h[16:20], h[20:])
+	text := uuid.UUID(o.UUID).String()
 	if o.Tag != "" {
 		text += ":" + o.Tag
 	}

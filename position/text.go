@@ -1,12 +1,12 @@
 package position
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"uuid"
 )
 
 var tagPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,31}$`)
@@ -29,9 +29,9 @@ func Parse(text string) (Set, error) {
 func (s *Set) addGroup(group string) error {
 	fields := strings.Split(group, ":")
 	var origin Origin
-	switch id, err := hex.DecodeString(strings.ReplaceAll(fields[0], "-", "")); {
-	case err == nil && len(id) == len(origin.UUID):
-		copy(origin.UUID[:], id)
+	switch id, err := uuid.Parse(fields[0]); {
+	case err == nil:
+		origin.UUID = id
 	case topicPattern.MatchString(fields[0]):
 		origin.Tag = fields[0]
 	default:

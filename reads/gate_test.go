@@ -83,7 +83,7 @@ func TestNoStepIsLeftOutUnasked(t *testing.T) {
 
 func TestEvidenceBelongsToItsLevel(t *testing.T) {
 	s := ripe()
-	late := Report{Level: s.Record.Level, Tally: Tally{Compared: 5}, FailedDualWrites: 2}
+	late := Report{Level: s.Record.Level, Compared: 5, FailedDualWrites: 2}
 	if r := s.Record.Set(Setting{Percent: 10, Allow: []string{"7"}}, "", s.Now).Observed(late); r.Evidence.Compared != 10_006 || r.Since != s.Record.Since {
 		t.Errorf("at the same share: %+v", r)
 	}

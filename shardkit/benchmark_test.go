@@ -58,7 +58,7 @@ func BenchmarkCalls(b *testing.B) {
 		}
 		defer k.Close()
 		k.update(func(v *view) {
-			v.hear(reads.Routing{Led: true, Setting: reads.Setting{Percent: 50}}, cutover.From, time.Now().Add(time.Hour))
+			v.hear(reads.Routing{Led: true, Percent: 50}, cutover.From, time.Now().Add(time.Hour))
 		})
 		ctx, t, limits := b.Context(), k.tables["t0"], scatter.Limits{Deadline: time.Minute}
 		for _, c := range []struct {

@@ -40,7 +40,7 @@ func Read[T any](ctx context.Context, at At, query Query[T]) (result T, err erro
 		if !compare && v.reads.Moves(at.subject, v.allowed[at.subject]) {
 			moved := ask(ctx, at, cutover.To, query)
 			if missed = moved.err != nil; !missed {
-				k.evidence.Add(reads.Report{Level: v.reads.Level, Tally: reads.Tally{Served: 1}})
+				k.evidence.Add(reads.Report{Level: v.reads.Level, Served: 1})
 				return moved.value, nil
 			}
 		}

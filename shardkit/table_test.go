@@ -134,10 +134,10 @@ func FuzzExpand(f *testing.F) {
 }
 
 func TestStaleNewsNeverTurnsTheViewBack(t *testing.T) {
-	now, half := time.Now(), reads.Routing{Led: true, Level: 3, Setting: reads.Setting{Percent: 50}}
+	now, half := time.Now(), reads.Routing{Led: true, Level: 3, Percent: 50}
 	var v view
 	v.hear(half, cutover.From, now)
-	v.hear(reads.Routing{Level: 4, Setting: reads.Setting{Percent: 100}}, cutover.From, now.Add(time.Hour))
+	v.hear(reads.Routing{Level: 4, Percent: 100}, cutover.From, now.Add(time.Hour))
 	if v.reads.Percent != 50 || v.heardAt != now {
 		t.Errorf("after a member without a leader: %+v", v)
 	}

@@ -80,7 +80,7 @@ func (k *Kit) transact(ctx context.Context, v *view, at At, do func(context.Cont
 		return nil, err
 	}
 	defer func() { _ = begun.Rollback() }() // If that fails, the connection is closed, to the same effect.
-	tx := &Tx{Reader: Reader{at: at, side: v.writer, on: begun}, tx: begun}
+	tx := &Tx{at: at, side: v.writer, on: begun, tx: begun}
 	err = do(ctx, tx)
 	if err = cmp.Or(tx.doomed, err, ctx.Err()); err != nil { // do may have swallowed what doomed it.
 		return tx, err

@@ -26,7 +26,7 @@ type number struct {
 	big *big.Rat // never modified; where it is set, decimal is zero
 }
 
-func integer(n int64) number { return number{decimal: decimal{small: n}} }
+func integer(n int64) number { return number{small: n} }
 
 func parseNumber(text []byte) (number, error) {
 	if d, ok := parseDecimal(text); ok {

@@ -136,10 +136,10 @@ func TestWhatDoesNotFitIsAnErrorThatQuotesNoValue(t *testing.T) {
 func TestRefusedBeforeAnyRow(t *testing.T) {
 	column := func(sqlType, expression string) Spec { return Spec{Compute: []Compute{{"c", sqlType, expression}}} }
 	for want, s := range map[string]Spec{
-		"filter: now() gives another result":       {Filter: "at < now()"},
-		"expressions are not SQL":                  {Filter: "status = 'paid' AND id > 1"},
-		"write nil":                                {Filter: "none == NULL"},
-		"with .0":                                  {Filter: "huge == 18446744073709551615"},
+		"filter: now() gives another result": {Filter: "at < now()"},
+		"expressions are not SQL":            {Filter: "status = 'paid' AND id > 1"},
+		"write nil":                          {Filter: "none == NULL"},
+		"with .0":                            {Filter: "huge == 18446744073709551615"},
 		`no column amont; fix: did you mean "amou`: {Filter: "amont > 1"},
 		"== mixes a number with text":              {Filter: "status == 2"},
 		"gives a number, not a condition":          {Filter: "id"},

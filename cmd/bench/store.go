@@ -61,7 +61,7 @@ func (s store) moves() []move {
 	_, sql, place := s.route()
 	moves := make([]move, len(s.tables))
 	for i, name := range s.tables {
-		moves[i] = move{Comparison: testbed.Comparison{Shards: s.shardsOf(name), Place: place}, table: s.table, place: sql}
+		moves[i] = move{Shards: s.shardsOf(name), Place: place, table: s.table, place: sql}
 	}
 	return moves
 }

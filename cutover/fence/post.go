@@ -58,7 +58,7 @@ func (s *Session) Read(ctx context.Context) (post cutover.Post, intact bool, err
 	number, errNumber := strconv.ParseUint(row[1], 10, 64)
 	gate, errGate := strconv.Atoi(row[5])
 	s.gate = admission(gate)
-	post = cutover.Post{Epoch: epoch, State: cutover.State(row[2]), Terms: cutover.Terms{Number: number, Armed: row[3] == "1", Finished: row[4] == "1"}}
+	post = cutover.Post{Epoch: epoch, State: cutover.State(row[2]), Number: number, Armed: row[3] == "1", Finished: row[4] == "1"}
 	return post, s.gate == s.admits(post.State), s.wrap(errors.Join(errEpoch, errNumber, errGate))
 }
 

@@ -56,7 +56,7 @@ func readCall(w http.ResponseWriter, r *http.Request, who string) (call, error) 
 }
 
 // decode reads a call's body strictly. An empty body is an empty object.
-func decode[T any](c call) (request T, err error) {
+func (c call) decode[T any]() (request T, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(c.body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {

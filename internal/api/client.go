@@ -27,7 +27,7 @@ func NewClient(server, user string, c *credentials.Credentials) (*Client, error)
 	return &Client{server: strings.TrimRight(server, "/"), user: user, http: credentials.NewClient(c)}, nil
 }
 
-func send[Result any](ctx context.Context, c *Client, request call, limit time.Duration) (result Result, err error) {
+func (c *Client) send[Result any](ctx context.Context, request call, limit time.Duration) (result Result, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit+5*time.Second)
 	defer cancel()
 	request.who = c.user
@@ -48,16 +48,16 @@ func send[Result any](ctx context.Context, c *Client, request call, limit time.D
 	return result, refusal
 }
 
-func fetch[Result any](ctx context.Context, c *Client, path string) (Result, error) {
-	return send[Result](ctx, c, call{method: http.MethodGet, path: path}, readTimeout)
+func (c *Client) fetch[Result any](ctx context.Context, path string) (Result, error) {
+	return c.send[Result](ctx, call{method: http.MethodGet, path: path}, readTimeout)
 }
 
-func submit[Result, Request any](ctx context.Context, c *Client, path string, request Request, limit time.Duration) (result Result, err error) {
+func (c *Client) submit[Result, Request any](ctx context.Context, path string, request Request, limit time.Duration) (result Result, err error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return result, err
 	}
-	return send[Result](ctx, c, call{method: http.MethodPost, path: path, body: body}, limit)
+	return c.send[Result](ctx, call{method: http.MethodPost, path: path, body: body}, limit)
 }
 
 func pipelinePath(name string) string { return "/v1/pipelines/" + url.PathEscape(name) }

@@ -35,23 +35,23 @@ func (s *Server) addMember(ctx context.Context, c call, r addRequest) (node.Clus
 
 // Cluster describes the members.
 func (c *Client) Cluster(ctx context.Context) (node.ClusterStatus, error) {
-	return fetch[node.ClusterStatus](ctx, c, "/v1/cluster")
+	return c.fetch[node.ClusterStatus](ctx, "/v1/cluster")
 }
 
 // Audit lists the latest actions.
-func (c *Client) Audit(ctx context.Context) (Audit, error) { return fetch[Audit](ctx, c, "/v1/audit") }
+func (c *Client) Audit(ctx context.Context) (Audit, error) { return c.fetch[Audit](ctx, "/v1/audit") }
 
 // AddMember returns once the node at address has a vote.
 func (c *Client) AddMember(ctx context.Context, id, address string) (node.ClusterStatus, error) {
-	return submit[node.ClusterStatus](ctx, c, "/v1/cluster/add", addRequest{id, address}, requestTime)
+	return c.submit[node.ClusterStatus](ctx, "/v1/cluster/add", addRequest{id, address}, requestTime)
 }
 
 // RemoveMember takes a member out of the cluster.
 func (c *Client) RemoveMember(ctx context.Context, id string) (node.ClusterStatus, error) {
-	return submit[node.ClusterStatus](ctx, c, "/v1/cluster/remove", removeRequest{id}, requestTime)
+	return c.submit[node.ClusterStatus](ctx, "/v1/cluster/remove", removeRequest{id}, requestTime)
 }
 
 // Handover moves the lead to a member, or to any other if to is empty.
 func (c *Client) Handover(ctx context.Context, to string) (node.ClusterStatus, error) {
-	return submit[node.ClusterStatus](ctx, c, "/v1/cluster/handover", handoverRequest{to}, requestTime)
+	return c.submit[node.ClusterStatus](ctx, "/v1/cluster/handover", handoverRequest{to}, requestTime)
 }

@@ -37,7 +37,7 @@ func (s *Server) cutoverRoutes() []route {
 
 // switchWrites answers a switch that did not happen with 409, and with the whole report.
 func (s *Server) switchWrites(ctx context.Context, c call) reply {
-	request, err := decode[node.SwitchRequest](c)
+	request, err := c.decode[node.SwitchRequest]()
 	if err != nil {
 		return replyOf(request, err)
 	}
@@ -51,17 +51,17 @@ func (s *Server) switchWrites(ctx context.Context, c call) reply {
 
 // Arm fences both sides' tables.
 func (c *Client) Arm(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/arm", struct{}{}, MaxWait)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/arm", struct{}{}, MaxWait)
 }
 
 // Disarm removes the fence's triggers.
 func (c *Client) Disarm(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/disarm", struct{}{}, MaxWait)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/disarm", struct{}{}, MaxWait)
 }
 
 // Switch moves writes to a store. The report says whether they have moved.
 func (c *Client) Switch(ctx context.Context, name string, request node.SwitchRequest) (node.SwitchReport, error) {
-	report, err := submit[node.SwitchReport](ctx, c, pipelinePath(name)+"/switch", request, MaxWait)
+	report, err := c.submit[node.SwitchReport](ctx, pipelinePath(name)+"/switch", request, MaxWait)
 	if refusal, ok := errors.AsType[*Error](err); ok && json.Unmarshal(refusal.body, &report) == nil && report.Failed() {
 		return report, nil
 	}
@@ -70,5 +70,5 @@ func (c *Client) Switch(ctx context.Context, name string, request node.SwitchReq
 
 // Finish ends a pipeline, or without confirm says what that would mean.
 func (c *Client) Finish(ctx context.Context, name string, confirm bool) (node.Farewell, error) {
-	return submit[node.Farewell](ctx, c, pipelinePath(name)+"/finish", finishRequest{confirm}, MaxWait)
+	return c.submit[node.Farewell](ctx, pipelinePath(name)+"/finish", finishRequest{confirm}, MaxWait)
 }

@@ -21,10 +21,10 @@ func (s *Server) letterRoutes() []route {
 
 // DeadLetters lists the rows that a pipeline has set aside.
 func (c *Client) DeadLetters(ctx context.Context, name string) (node.DeadLetters, error) {
-	return fetch[node.DeadLetters](ctx, c, pipelinePath(name)+"/dead-letters")
+	return c.fetch[node.DeadLetters](ctx, pipelinePath(name)+"/dead-letters")
 }
 
 // ClearLetters does one of the actions replay and discard.
 func (c *Client) ClearLetters(ctx context.Context, name, action string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/dead-letters/"+action, struct{}{}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/dead-letters/"+action, struct{}{}, requestTime)
 }

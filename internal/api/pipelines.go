@@ -45,7 +45,7 @@ func (s *Server) pipelineRoutes() []route {
 }
 
 func waitLimit(c call) (time.Duration, error) {
-	request, err := decode[waitRequest](c)
+	request, err := c.decode[waitRequest]()
 	if err != nil || request.TimeoutSeconds == nil {
 		return MaxWait, err
 	}
@@ -75,12 +75,12 @@ func (s *Server) setRate(ctx context.Context, c call, r rateRequest) (node.Statu
 
 // Pipelines describes every pipeline.
 func (c *Client) Pipelines(ctx context.Context) (Pipelines, error) {
-	return fetch[Pipelines](ctx, c, "/v1/pipelines")
+	return c.fetch[Pipelines](ctx, "/v1/pipelines")
 }
 
 // Pipeline describes one pipeline.
 func (c *Client) Pipeline(ctx context.Context, name string) (node.Status, error) {
-	return fetch[node.Status](ctx, c, pipelinePath(name))
+	return c.fetch[node.Status](ctx, pipelinePath(name))
 }
 
 // Wait returns when the pipeline has caught up. A timeout of 0 is none.
@@ -90,7 +90,7 @@ func (c *Client) Wait(ctx context.Context, name string, timeout time.Duration) (
 		if timeout > 0 {
 			limit = min(left, MaxWait)
 		}
-		status, err := submit[node.Status](ctx, c, pipelinePath(name)+"/wait", waitRequest{new(limit.Seconds())}, limit)
+		status, err := c.submit[node.Status](ctx, pipelinePath(name)+"/wait", waitRequest{new(limit.Seconds())}, limit)
 		if e, ok := errors.AsType[*Error](err); !ok || e.Status != statusNotYet || timeout > 0 && left <= MaxWait {
 			return status, err
 		}
@@ -99,25 +99,25 @@ func (c *Client) Wait(ctx context.Context, name string, timeout time.Duration) (
 
 // Pause returns once the pipeline has ceased to send. A commit that is already sent may still land.
 func (c *Client) Pause(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/pause", struct{}{}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/pause", struct{}{}, requestTime)
 }
 
 // Resume lets a paused or stopped pipeline run.
 func (c *Client) Resume(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/resume", struct{}{}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/resume", struct{}{}, requestTime)
 }
 
 // Recopy has a table copied again, or all if table is empty.
 func (c *Client) Recopy(ctx context.Context, name, table string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/recopy", recopyRequest{table}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/recopy", recopyRequest{table}, requestTime)
 }
 
 // Decide answers the held statement with "apply" or "skip". statement, its ID, may be empty.
 func (c *Client) Decide(ctx context.Context, name, decision, statement string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/ddl", ddlRequest{decision, statement}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/ddl", ddlRequest{decision, statement}, requestTime)
 }
 
 // SetCopyRate limits the copy; 0 lifts the limit and nil returns to the file's.
 func (c *Client) SetCopyRate(ctx context.Context, name string, rowsPerSecond *int) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/rate", rateRequest{rowsPerSecond}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/rate", rateRequest{rowsPerSecond}, requestTime)
 }

@@ -22,10 +22,10 @@ func (s *Server) readsRoutes() []route {
 
 // Reads describes where a pipeline's reads go.
 func (c *Client) Reads(ctx context.Context, name string) (node.Reads, error) {
-	return fetch[node.Reads](ctx, c, pipelinePath(name)+"/reads")
+	return c.fetch[node.Reads](ctx, pipelinePath(name)+"/reads")
 }
 
 // MoveReads gives an order, which a gate may refuse.
 func (c *Client) MoveReads(ctx context.Context, name string, order reads.Order) (node.Reads, error) {
-	return submit[node.Reads](ctx, c, pipelinePath(name)+"/reads", order, requestTime)
+	return c.submit[node.Reads](ctx, pipelinePath(name)+"/reads", order, requestTime)
 }

@@ -30,7 +30,7 @@ func get[Result any](path string, look func(name string) (Result, error)) route 
 
 func post[Request, Result any](path string, kind kind, act func(context.Context, call, Request) (Result, error)) route {
 	return route{pattern: "POST " + path, kind: kind, handle: func(ctx context.Context, c call) reply {
-		request, err := decode[Request](c)
+		request, err := c.decode[Request]()
 		if err != nil {
 			return replyOf(request, err)
 		}

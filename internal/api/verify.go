@@ -30,20 +30,20 @@ func (s *Server) verifyRoutes() []route {
 
 // Findings describes a pipeline's passes and the differences that remain.
 func (c *Client) Findings(ctx context.Context, name string) (node.Findings, error) {
-	return fetch[node.Findings](ctx, c, pipelinePath(name)+"/verification")
+	return c.fetch[node.Findings](ctx, pipelinePath(name)+"/verification")
 }
 
 // Verify orders a pass, or joins the same one if it is under way and restart is false.
 func (c *Client) Verify(ctx context.Context, name string, request verify.Request, restart bool) (verify.Report, error) {
-	return submit[verify.Report](ctx, c, pipelinePath(name)+"/verify", verifyRequest{request, restart}, requestTime)
+	return c.submit[verify.Report](ctx, pipelinePath(name)+"/verify", verifyRequest{request, restart}, requestTime)
 }
 
 // CancelVerify gives up the ordered pass.
 func (c *Client) CancelVerify(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/verify/cancel", struct{}{}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/verify/cancel", struct{}{}, requestTime)
 }
 
 // Acknowledge lifts a suspension of repairs and thaws the frozen rows.
 func (c *Client) Acknowledge(ctx context.Context, name string) (node.Status, error) {
-	return submit[node.Status](ctx, c, pipelinePath(name)+"/acknowledge", struct{}{}, requestTime)
+	return c.submit[node.Status](ctx, pipelinePath(name)+"/acknowledge", struct{}{}, requestTime)
 }

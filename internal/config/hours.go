@@ -42,7 +42,7 @@ func readHours(f fields) Hours {
 	} else if zone.given() {
 		zone.problem("time_zone applies to hours, which are not given", `add hours: "02:00-06:00", or remove it`)
 	}
-	h := parse(span, Hours{}, `two different times of day, as in "02:00-06:00" or "22:00-05:30"`, parseSpan)
+	h := span.parse(Hours{}, `two different times of day, as in "02:00-06:00" or "22:00-05:30"`, parseSpan)
 	h.zone = zone.zone()
 	return h
 }

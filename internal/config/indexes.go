@@ -36,7 +36,7 @@ func readIndexes(n node) *schema.Indexing {
 		}
 		index := schema.OwnIndex{Name: e.key}
 		for _, item := range e.filled().list() {
-			index.Parts = append(index.Parts, parse(item, schema.Part{}, "a column, such as seller_id, id DESC or title(20)", readPart))
+			index.Parts = append(index.Parts, item.parse(schema.Part{}, "a column, such as seller_id, id DESC or title(20)", readPart))
 		}
 		indexes = append(indexes, index)
 	}

@@ -85,7 +85,7 @@ func (s *storeEntry) addTopic(table, template string, at node) {
 func readBrokers(list node) []string {
 	var brokers []string
 	for _, item := range list.list() {
-		brokers = append(brokers, parse(item, "", "a broker's host:port, such as 127.0.0.1:9092", func(text string) (string, bool) {
+		brokers = append(brokers, item.parse("", "a broker's host:port, such as 127.0.0.1:9092", func(text string) (string, bool) {
 			host, port, err := net.SplitHostPort(text)
 			number, _ := strconv.Atoi(port)
 			return text, err == nil && host != "" && number > 0 && number < 1<<16

@@ -74,7 +74,7 @@ func readSlotMap(n node) []route.Run {
 func readRuns(n node, noun string, to int) []route.Run {
 	var runs []route.Run
 	for _, item := range n.list() {
-		runs = append(runs, parse(item, route.Run{}, "a "+noun+" or a range of them, such as 7 or 0-511", func(text string) (route.Run, bool) {
+		runs = append(runs, item.parse(route.Run{}, "a "+noun+" or a range of them, such as 7 or 0-511", func(text string) (route.Run, bool) {
 			from, through, isRange := strings.Cut(strings.ReplaceAll(text, " ", ""), "-")
 			if !isRange {
 				through = from
@@ -96,7 +96,7 @@ func readGene(n node) route.Gene {
 	return route.Gene{
 		Column: f.need("column", "name the column of ids").text(),
 		Bits:   f.get("bits").integer(0, 1),
-		From: parse(f.get("from"), 0, "the least id that carries a gene", func(text string) (uint64, bool) {
+		From: f.get("from").parse(0, "the least id that carries a gene", func(text string) (uint64, bool) {
 			id, err := strconv.ParseUint(strings.ReplaceAll(text, "_", ""), 10, 64)
 			return id, err == nil
 		}),

@@ -76,7 +76,7 @@ func (n node) texts() []string {
 }
 
 // parse converts a value, and returns fallback if it is absent or at fault.
-func parse[T any](n node, fallback T, want string, convert func(string) (T, bool)) T {
+func (n node) parse[T any](fallback T, want string, convert func(string) (T, bool)) T {
 	text := n.text()
 	if text == "" {
 		return fallback
@@ -90,14 +90,14 @@ func parse[T any](n node, fallback T, want string, convert func(string) (T, bool
 }
 
 func (n node) integer(fallback, least int) int {
-	return parse(n, fallback, fmt.Sprintf("a whole number of at least %d, in plain digits", least), func(text string) (int, bool) {
+	return n.parse(fallback, fmt.Sprintf("a whole number of at least %d, in plain digits", least), func(text string) (int, bool) {
 		value, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 32)
 		return int(value), err == nil && int(value) >= least
 	})
 }
 
 func (n node) duration(fallback, least time.Duration) time.Duration {
-	return parse(n, fallback, fmt.Sprintf("a duration of at least %v with its unit, such as 500ms, 3s or 1h30m", least), func(text string) (time.Duration, bool) {
+	return n.parse(fallback, fmt.Sprintf("a duration of at least %v with its unit, such as 500ms, 3s or 1h30m", least), func(text string) (time.Duration, bool) {
 		value, err := time.ParseDuration(text)
 		return value, err == nil && value >= least
 	})
@@ -106,7 +106,7 @@ func (n node) duration(fallback, least time.Duration) time.Duration {
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
 func (n node) boolean() bool {
-	return parse(n, false, "true or false", func(text string) (value, ok bool) {
+	return n.parse(false, "true or false", func(text string) (value, ok bool) {
 		value, ok = booleans[strings.ToLower(text)]
 		return value, ok
 	})
@@ -123,14 +123,14 @@ func (n node) file() string {
 
 // choice reads one of some words, in any letter case. The first is the default.
 func (n node) choice(words ...string) string {
-	return parse(n, words[0], "one of "+strings.Join(words, ", "), func(text string) (string, bool) {
+	return n.parse(words[0], "one of "+strings.Join(words, ", "), func(text string) (string, bool) {
 		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
 		return words[max(i, 0)], i >= 0
 	})
 }
 
 func (n node) percent(fallback, least float64) float64 {
-	return parse(n, fallback, fmt.Sprintf("a percentage from %g to 100", least), func(text string) (float64, bool) {
+	return n.parse(fallback, fmt.Sprintf("a percentage from %g to 100", least), func(text string) (float64, bool) {
 		value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
 		return value, err == nil && value >= least && value <= 100
 	})
@@ -138,7 +138,7 @@ func (n node) percent(fallback, least float64) float64 {
 
 // zone refuses "Local", which means something else on each machine.
 func (n node) zone() *time.Location {
-	return parse(n, nil, "a zone such as UTC, Europe/Berlin or Asia/Shanghai", func(name string) (*time.Location, bool) {
+	return n.parse(nil, "a zone such as UTC, Europe/Berlin or Asia/Shanghai", func(name string) (*time.Location, bool) {
 		location, err := time.LoadLocation(name)
 		return location, err == nil && location != time.Local
 	})

@@ -32,7 +32,7 @@ var indexForm = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 func (s *storeEntry) readSearch(n node) {
 	f := n.fields("elasticsearch", "index", "layout", "settings", "state_index", "tls", "user", "password", "password_file", "api_key", "api_key_file")
 	s.Search = &Search{
-		Store:  searchspec.Store{Cluster: readSearchCluster(f), StateIndex: cmp.Or(f.get("state_index").text(), defaultStateIndex), Indexes: map[string]searchspec.Index{}},
+		Cluster: readSearchCluster(f), StateIndex: cmp.Or(f.get("state_index").text(), defaultStateIndex), Indexes: map[string]searchspec.Index{},
 		common: searchspec.Index{Alias: cmp.Or(f.get("index").text(), "{table}"), Settings: readIndexSettings(f.get("settings"), nil)},
 	}
 	if !indexForm.MatchString(s.Search.StateIndex) {

@@ -36,7 +36,7 @@ func readMoney(n node, p *Pipeline) map[string]map[string]string {
 	for _, table := range n.byTable(p) {
 		money[table.key] = map[string]string{}
 		for _, column := range table.entries() {
-			money[table.key][column.key] = parse(column.node, "", "the largest harmless difference in plain digits, such as 100 or 0.50",
+			money[table.key][column.key] = column.parse("", "the largest harmless difference in plain digits, such as 100 or 0.50",
 				func(text string) (string, bool) { return text, amountForm.MatchString(text) })
 		}
 	}

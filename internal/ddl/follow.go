@@ -73,7 +73,7 @@ func (e Event) fold(name statement.Name) statement.Name {
 
 // Follow works out what a statement means for the table. Its error is a *Held if a person must decide.
 func (t *Table) Follow(ctx context.Context, r *Record, e Event) (Outcome, error) {
-	f := follower{Table: t, Event: e, Outcome: Outcome{Record: r.clone()}}
+	f := follower{Table: t, Event: e, Record: r.clone()}
 	if e.Revision != nil {
 		err := f.revise(ctx, *e.Revision)
 		return f.Outcome, err

@@ -56,7 +56,7 @@ type fanOut struct {
 
 // FanOut is Run for a seller's list and a search that follow that many orders through Kafka.
 func FanOut(ctx context.Context, binary string, rows int64, out io.Writer) error {
-	d := &fanOut{demo: demo{binary: binary, rows: rows, out: out}, prefix: fmt.Sprintf("demo%d-", os.Getpid())}
+	d := &fanOut{binary: binary, rows: rows, out: out, prefix: fmt.Sprintf("demo%d-", os.Getpid())}
 	defer d.cleanUp(ctx)
 	return d.perform(ctx, []step{
 		{"Start two MySQL servers, three Kafka brokers and a search server", d.startServers},

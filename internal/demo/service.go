@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +94,7 @@ func (f *storefront) close() {
 	if f.crowd != nil {
 		_ = f.crowd.Stop() // The step that depends on it has reported any failure.
 	}
-	for i := len(f.closers) - 1; i >= 0; i-- {
-		f.closers[i]()
+	for _, closer := range slices.Backward(f.closers) {
+		closer()
 	}
 }

@@ -40,5 +40,5 @@ func (c *connection) ledgerLane(w ledger.Writer) *ledger.Lane {
 // originTrials tries DDL in the first database of the origin, which is the first server to be connected.
 func (c *connection) originTrials() ddl.Trials {
 	origin := c.servers[0]
-	return tables.Temporary{Database: tables.Database{Name: origin.Endpoint.Database(), Pool: origin.Pool}}
+	return tables.Temporary{Name: origin.Endpoint.Database(), Pool: origin.Pool}
 }

@@ -65,7 +65,8 @@ func (w *writer) wantBegan(t *testing.T, want ...time.Duration) {
 	t.Helper()
 	time.Sleep(time.Second)
 	w.stop()
-	if <-w.done; !slices.Equal(w.target.began, want) {
+	_ = <-w.done
+	if !slices.Equal(w.target.began, want) {
 		t.Errorf("commits began at %v, want %v", w.target.began, want)
 	}
 }

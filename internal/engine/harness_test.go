@@ -123,7 +123,7 @@ func (r *rig) startHeldAt(p engine.Point) *gate {
 func (r *rig) halt() {
 	if r.stop != nil {
 		r.stop()
-		<-r.done
+		_ = <-r.done
 	}
 }
 

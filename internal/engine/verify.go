@@ -58,7 +58,7 @@ func (v verifiable) Tables(ctx context.Context) ([]verify.Table, error) {
 }
 
 func (v verifiable) Open(name string) verify.Sides {
-	return &sides{repairer: repairer{flow: v.flow}, table: v.flow.tables.Named(name), trials: view.NewPortion()}
+	return &sides{flow: v.flow, table: v.flow.tables.Named(name), trials: view.NewPortion()}
 }
 
 // noteChanges remembers the keys of a committed batch. It runs outside the monitor,

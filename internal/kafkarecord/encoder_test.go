@@ -148,10 +148,10 @@ func TestEnvelopes(t *testing.T) {
 		{sink.Record{Cause: streamed, Before: now},
 			`{"before":{"id":7,"a":1,"b":"x"},"after":null,` + live + `"op":"d","ts_ms":2000}`,
 			`[{"id":"7","a":"1","b":"x"}],"old":null,"type":"DELETE","es":1000,"ts":2000}`},
-		{sink.Record{Cause: sink.Cause{Kind: sink.Copied}, Row: now},
+		{sink.Record{Kind: sink.Copied, Row: now},
 			`{"before":null,"after":{"id":7,"a":1,"b":"x"},` + block + `"ts_ms":2000,"snapshot":"true","gtid":null},"op":"r","ts_ms":2000}`,
 			`[{"id":"7","a":"1","b":"x"}],"old":null,"type":"INSERT","es":2000,"ts":2000}`},
-		{sink.Record{Cause: sink.Cause{Kind: sink.Repaired}},
+		{sink.Record{Kind: sink.Repaired},
 			`{"before":{"id":7,"a":null,"b":null},"after":null,` + block + `"ts_ms":2000,"snapshot":"incremental","gtid":null},"op":"d","ts_ms":2000}`,
 			`[{"id":"7","a":null,"b":null}],"old":null,"type":"DELETE","es":2000,"ts":2000}`},
 	} {

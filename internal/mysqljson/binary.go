@@ -134,7 +134,7 @@ func AppendBinary(dst, doc []byte) ([]byte, error) { return appendDocument(dst, 
 
 func appendDocument(dst []byte, n node, inputBytes int) ([]byte, error) {
 	// No byte of input prints as more than the six of \u0001.
-	p := printer{speller: speller{text: dst}, limit: len(dst) + 6*inputBytes + len("null")}
+	p := printer{text: dst, limit: len(dst) + 6*inputBytes + len("null")}
 	if err := p.print(n, 0); err != nil {
 		return dst, err
 	}

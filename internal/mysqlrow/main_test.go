@@ -104,7 +104,7 @@ func (f *fixture) scan(src mysqlrow.Source, r mysqlrow.Range) (all []change.Row)
 func (f *fixture) logged(table string) []change.Row {
 	f.t.Helper()
 	f.run("CREATE TABLE last (id INT PRIMARY KEY)", "INSERT INTO last VALUES (1)", "DROP TABLE last")
-	tables := []source.Shard{{Place: source.Place{Database: f.Name, Table: table}, Of: table}, {Place: source.Place{Database: f.Name, Table: "last"}, Of: "last"}}
+	tables := []source.Shard{{Database: f.Name, Table: table, Of: table}, {Database: f.Name, Table: "last", Of: "last"}}
 	done := errors.New("done")
 	var rows []change.Row
 	ctx, cancel := context.WithTimeout(f.t.Context(), mysqltest.Patience)

@@ -25,7 +25,7 @@ type flow struct {
 }
 
 func newJudgement(file *config.File, f facts) *judgement {
-	return &judgement{file: file, facts: f, findings: findings{index: map[findingKey]*finding{}}, outputs: map[flow]*schema.Table{}}
+	return &judgement{file: file, facts: f, index: map[findingKey]*finding{}, outputs: map[flow]*schema.Table{}}
 }
 
 func judge(file *config.File, f facts, kafka clusters, search searches) Report {

@@ -47,8 +47,8 @@ func (r reader) account(ctx context.Context) error {
 			r.server.grants = append(r.server.grants, parseGrant(row[0]))
 			return
 		}
-		at := strings.LastIndexByte(row[0], '@')
-		r.server.account = mysqlconn.QuoteText(row[0][:max(at, 0)]) + "@" + mysqlconn.QuoteText(row[0][at+1:])
+		user, host, _ := strings.CutLast(row[0], "@")
+		r.server.account = mysqlconn.QuoteText(user) + "@" + mysqlconn.QuoteText(host)
 	})
 }
 

@@ -33,7 +33,8 @@ func UsageOf(pid int) (Usage, error) {
 	usage.PeakRSS <<= 10
 
 	// After the name come the state and ten other fields, then user and system time in hundredths of a second.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	_, afterName, _ := strings.CutLast(string(stat), ")")
+	fields := strings.Fields(afterName)
 	for _, field := range fields[11:13] {
 		ticks, err := strconv.ParseInt(field, 10, 64)
 		if err != nil {

@@ -64,8 +64,8 @@ var readings = map[string]string{
 	"UPDATE IGNORE o.u JOIN (t, o.v) ON u.a = 1 SET t.a = 'x', b = 2": "write o.u; write d.t; write o.v",
 	"WITH c AS (SELECT 1) DELETE t FROM t, o.c":                       "write d.t; write o.c",
 	"LOAD DATA LOCAL INFILE 'x' IGNORE INTO TABLE `t` (a)":            "write d.t",
-	"SELECT `o`.`f`(1)":                                               "write o.f",
-	"INSERT o.u VALUES (p.f(1))":                                      "write p.f; write o.u",
+	"SELECT `o`.`f`(1)":          "write o.f",
+	"INSERT o.u VALUES (p.f(1))": "write p.f; write o.u",
 
 	"CREATE DEFINER=`root`@`%` PROCEDURE p() TRUNCATE TABLE t":                   "",
 	"CREATE DEFINER=root TRIGGER g AFTER INSERT ON t FOR EACH ROW DELETE FROM t": "",

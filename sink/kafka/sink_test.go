@@ -85,8 +85,8 @@ func TestContract(t *testing.T) {
 }
 
 func item(id int, before, note string) sink.Record {
-	r := sink.Record{Destination: sink.Destination{Table: sinktest.Shape}, Definition: sinktest.Items,
-		Cause: sink.Cause{Committed: time.Now()}, Key: change.NewRow(fmt.Append(nil, id))}
+	r := sink.Record{Table: sinktest.Shape, Definition: sinktest.Items,
+		Committed: time.Now(), Key: change.NewRow(fmt.Append(nil, id))}
 	if before != "" {
 		r.Before = change.NewRow(fmt.Append(nil, id), change.Value(before))
 	}

@@ -51,7 +51,7 @@ func batchOf(n int, row change.Row) *sink.Batch {
 	b := new(sink.Batch)
 	b.Note("n", []byte("1"))
 	for id := range n {
-		b.Append(sink.Record{Destination: sink.Destination{Table: sinktest.Shape}, Merged: true, Key: change.NewRow(fmt.Appendf(nil, "%0200d", id)), Row: row})
+		b.Append(sink.Record{Table: sinktest.Shape, Merged: true, Key: change.NewRow(fmt.Appendf(nil, "%0200d", id)), Row: row})
 	}
 	return b
 }

@@ -108,7 +108,7 @@ type keptShape struct {
 }
 
 func (w *writer) keptShape() keptShape {
-	shape := keptShape{Table: change.Table{Name: w.Shape.Name, Columns: w.def.Shape(w.Shape.Name).Columns}}
+	shape := keptShape{Name: w.Shape.Name, Columns: w.def.Shape(w.Shape.Name).Columns}
 	for _, i := range w.Shape.Key {
 		shape.Key = append(shape.Key, shape.Index(w.Shape.Columns[i].Name))
 	}

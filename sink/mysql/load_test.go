@@ -99,7 +99,7 @@ func TestLoadersMarkTheirTransactionsAndLeaveTheStreamToTheLane(t *testing.T) {
 	wantCopied(t, db, chunkRows-1)
 
 	ours, theirs := loopguard.New("one"), loopguard.New("another")
-	tables := []source.Shard{{Place: source.Place{Database: db.Name, Table: "items"}, Of: "items"}, loopguard.Lanes}
+	tables := []source.Shard{{Database: db.Name, Table: "items", Of: "items"}, loopguard.Lanes}
 	var sizes []int
 	ctx, stop := context.WithTimeout(t.Context(), mysqltest.Patience)
 	defer stop()

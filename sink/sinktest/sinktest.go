@@ -150,7 +150,7 @@ func (t *trial) batch(transactions int, merged bool, edits ...edit) *sink.Batch 
 		switch {
 		case t.store.Unfolded:
 			b.Append(sink.Record{Destination: to, Definition: Items, Merged: merged, Key: key, Before: before, Row: row,
-				Cause: sink.Cause{GTID: position.GTID{Number: int64(transactions)}, Committed: time.Now()}})
+				GTID: position.GTID{Number: int64(transactions)}, Committed: time.Now()})
 		case merged:
 			b.Group(to).Merge(0, key, before, row)
 		default:

@@ -12,8 +12,8 @@ import (
 
 var (
 	shards = []source.Shard{
-		{Place: source.Place{Database: "shop", Table: "orders_3"}, Of: "orders", Index: 3},
-		{Place: source.Place{Database: "shop", Table: "items"}, Of: "items"},
+		{Database: "shop", Table: "orders_3", Of: "orders", Index: 3},
+		{Database: "shop", Table: "items", Of: "items"},
 	}
 	orders = &change.Table{Name: "orders", Columns: []change.Column{{Name: "id", Kind: change.Int}}, Key: []int{0}}
 	lanes  = &change.Table{Name: loopguard.Lanes.Of, Columns: []change.Column{{Name: "identity", Kind: change.Text}}}

@@ -69,7 +69,7 @@ func (q *Sequencer) group(t *track, shape *change.Table, shard int) *sink.Group 
 // record appends a move to the batch of a lane that folds nothing.
 func (q *Sequencer) record(m *Move, shard int, cause sink.Cause) {
 	t := m.plan.table
-	r := sink.Record{Destination: sink.Destination{Table: m.plan.Out, Shard: shard}, Cause: cause,
+	r := sink.Record{Table: m.plan.Out, Shard: shard, Cause: cause,
 		Definition: t.Note.Schema.Target, Merged: t.Merged() || t.Link != nil && t.Link.Scattered, Key: m.Key, Before: m.Before, Row: m.Row}
 	if m.origin != sink.NoOrigin {
 		r.From = &t.Origins[m.origin].Place

@@ -69,7 +69,7 @@ func newTable(c Config, spec config.Table) *Table {
 		t.Target.Moving = p.Moving(p.To, spec)
 	}
 	add := func(s *stream.Stream, at source.Place) {
-		t.Origins = append(t.Origins, &Origin{Shard: source.Shard{Place: at, Of: t.Name, Index: len(t.Origins)}, Stream: s})
+		t.Origins = append(t.Origins, &Origin{Place: at, Of: t.Name, Index: len(t.Origins), Stream: s})
 		t.Copies[s] = notes.NewCursor(notes.CopyJob(s.ID()), t.Name)
 	}
 	if c.Chain != nil {

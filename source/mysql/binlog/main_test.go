@@ -69,7 +69,7 @@ func executed(t testing.TB, db *mysqltest.DB) position.Set {
 }
 
 func shardAt(database, table, of string, index int) source.Shard {
-	return source.Shard{Place: source.Place{Database: database, Table: table}, Of: of, Index: index}
+	return source.Shard{Database: database, Table: table, Of: of, Index: index}
 }
 
 func tablesOf(db *mysqltest.DB, names ...string) []source.Shard {
