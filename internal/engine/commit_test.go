@@ -65,7 +65,9 @@ func (w *writer) wantBegan(t *testing.T, want ...time.Duration) {
 	t.Helper()
 	time.Sleep(time.Second)
 	w.stop()
-	_ = <-w.done
+	if err := <-w.done; !errors.Is(err, context.Canceled) {
+		t.Errorf("the writer ended with %v", err)
+	}
 	if !slices.Equal(w.target.began, want) {
 		t.Errorf("commits began at %v, want %v", w.target.began, want)
 	}

@@ -123,7 +123,7 @@ func (r *rig) startHeldAt(p engine.Point) *gate {
 func (r *rig) halt() {
 	if r.stop != nil {
 		r.stop()
-		_ = <-r.done
+		<-r.done //nolint:errcheck // A crashed flow's last word counts for nothing.
 	}
 }
 
