@@ -1,13 +1,12 @@
 package node
 
 import (
-	"time"
-
-	"github.com/cenkalti/backoff/v7"
-
 	"context"
 	"fmt"
 	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v7"
 
 	"syncer/election"
 	"syncer/internal/wake"
