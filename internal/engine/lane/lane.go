@@ -33,7 +33,7 @@ type Target struct {
 }
 
 // Lane is the way to one target database. It gathers transactions in its open
-// batch for as long as its previous commit is in flight.
+// batch while its previous commit is in flight, and while it lingers after that.
 type Lane struct {
 	Target
 	resumed, saved position.Checkpoint
