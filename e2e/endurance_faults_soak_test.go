@@ -47,6 +47,7 @@ var storeMishaps = map[string]mishap{
 		passive.proxy.DropCommitReply() // A switch may come first, and leave this for later.
 		lost := d.hosts[3].proxy.DropCommitReply()
 		return func() {
+			d.applyDrop(t) // While a pipeline holds that statement, by-seller has nothing to commit.
 			select {
 			case <-lost:
 			case <-time.After(mysqltest.Patience):
@@ -143,6 +144,7 @@ func (d *deployment) alter(t *testing.T) (settle func()) {
 	return func() { d.applyDrop(t) }
 }
 
+// applyDrop returns once every pipeline has caught up, and applies the DROP for any that holds it.
 func (d *deployment) applyDrop(t *testing.T) {
 	for _, pipeline := range deploymentPipelines {
 		mysqltest.Eventually(t, pipeline+" to drop the column", func() error {
